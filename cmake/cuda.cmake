@@ -1,0 +1,31 @@
+# Sets MARCHKIT_HAVE_CUDA and, unless the user chose them, the architectures.
+set(MARCHKIT_HAVE_CUDA OFF)
+if(MARCHKIT_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(MARCHKIT_HAVE_CUDA ON)
+  elseif(NOT MARCHKIT_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "MARCHKIT_CUDA is ON, but no CUDA compiler was found")
+  endif()
+endif()
+
+if(NOT MARCHKIT_HAVE_CUDA)
+  message(STATUS "marchkit: building for the CPU only")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # "native" fails without a GPU, so ask the driver. sm_75 carries PTX that any newer GPU can load.
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${capabilities}")
+  list(TRANSFORM architectures REPLACE "\\." "")
+  list(REMOVE_DUPLICATES architectures)
+  if(NOT architectures)
+    set(architectures 75)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
+endif()
+enable_language(CUDA)
+message(STATUS "marchkit: building for the CPU and CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}")
