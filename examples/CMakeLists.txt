@@ -1,1 +1,2 @@
 # The examples.
+add_subdirectory(io)

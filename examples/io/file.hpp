@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -64,6 +65,29 @@ inline std::string_view trim(std::string_view text) {
   if (first == std::string_view::npos) return text.substr(text.size());
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
+
+inline std::string lower_case(std::string_view text) {
+  std::string result;
+  for (const char c : text) result += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
+/// Drops a UTF-8 byte order mark. Throws on a UTF-16 one.
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  if (consume(text, "\xFF\xFE") || consume(text, "\xFE\xFF"))
+    throw error("the text is UTF-16: save it as UTF-8");
+  consume(text, "\xEF\xBB\xBF");
+  return text;
+}
+
+/// A path that may have been written on Windows.
+inline std::string with_forward_slashes(std::string path) {
+  for (char& c : path) c = c == '\\' ? '/' : c;
+  return path;
+}
+
+/// Deflate cannot expand by more than this, which bounds what a compressed file can hold.
+inline constexpr std::uint64_t max_deflate_ratio = 1032;
 
 /// Text from a file, made short and printable for a message.
 inline std::string quote(std::string_view text) {

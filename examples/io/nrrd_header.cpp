@@ -1,0 +1,299 @@
+#include "examples/io/nrrd_header.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <map>
+
+namespace io::detail {
+namespace {
+
+constexpr std::int64_t max_int = std::numeric_limits<int>::max();
+constexpr std::int64_t max_skip = std::int64_t{1} << 52;
+constexpr std::int64_t max_data_files = 1 << 16;
+
+/// Field names and types are compared in lower case and without blanks: "Data File" is "datafile".
+std::string canonical(std::string_view text) {
+  std::string result = lower_case(text);
+  result.erase(std::remove_if(result.begin(), result.end(), [](char c) { return c == ' ' || c == '\t'; }),
+               result.end());
+  return result;
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+  while (!list.empty()) {
+    if (take_word(list) == word && !word.empty()) return true;
+  }
+  return false;
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (auto word = take_word(text); !word.empty(); word = take_word(text)) words.push_back(word);
+  return words;
+}
+
+std::int64_t parse_integer(std::string_view word, std::int64_t lowest, std::int64_t highest) {
+  const double value = parse_number(word);
+  if (!(value >= static_cast<double>(lowest) && value <= static_cast<double>(highest)) ||
+      value != std::floor(value)) {
+    throw error(quote(word) + " is not a whole number from " + std::to_string(lowest) + " to " +
+                std::to_string(highest));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+struct field_table {
+  std::map<std::string, std::string_view> values;
+  std::string_view file_list;  // The lines after "data file: LIST".
+  int lines = 1;
+
+  /// Calls parse(value) if the field is there, naming it in any failure.
+  template <class Parse>
+  void optional(const std::string& name, const Parse& parse) const {
+    const auto found = values.find(canonical(name));
+    if (found != values.end()) within("field '" + name + "'", [&] { parse(found->second); });
+  }
+  template <class Parse>
+  void required(const std::string& name, const Parse& parse) const {
+    if (values.count(canonical(name)) == 0) {
+      throw error("the header, which ends at line " + std::to_string(lines) + ", has no '" + name +
+                  "' field");
+    }
+    optional(name, parse);
+  }
+};
+
+field_table take_fields(std::string_view& bytes, std::vector<std::string>& warnings) {
+  constexpr std::string_view used =
+      "type dimension sizes encoding endian spacings spacedirections kinds datafile lineskip byteskip";
+  constexpr std::string_view unused =
+      "content number blocksize min max oldmin oldmax sampleunits thicknesses axismins axismaxs centers "
+      "centerings labels units space spacedimension spaceunits spaceorigin measurementframe";
+  field_table fields;
+  while (!bytes.empty()) {
+    const std::string_view line = take_line(bytes);
+    const std::string where = "line " + std::to_string(++fields.lines) + ": ";
+    if (line.empty()) break;
+    if (line[0] == '#') continue;
+    const std::size_t colon = line.find(':');
+    const std::string name = canonical(line.substr(0, colon));
+    if (colon == std::string_view::npos) {
+      throw error(where + "expected 'field: value', or a blank line before the data, but found " +
+                  quote(line));
+    }
+    if (line.substr(colon, 2) == ":=" || is_among(name, unused)) continue;
+    if (!is_among(name, used)) {
+      if (line.find(":=") == std::string_view::npos)
+        warnings.push_back(where + "ignored the unknown field " + quote(line));
+      continue;
+    }
+    const std::string_view value = trim(line.substr(colon + 1));
+    if (!fields.values.emplace(name, value).second)
+      throw error(where + "the field is given twice: " + quote(line));
+    if (std::string_view rest = value; name == "datafile" && take_word(rest) == "LIST") {
+      fields.file_list = bytes;
+      break;
+    }
+  }
+  return fields;
+}
+
+scalar_type parse_type(std::string_view text) {
+  struct spellings {
+    scalar_type type;
+    std::string_view names;
+  };
+  using kind = scalar_kind;
+  static constexpr spellings table[] = {
+      {{kind::signed_integer, 1}, "signedchar int8 int8_t"},
+      {{kind::unsigned_integer, 1}, "uchar unsignedchar uint8 uint8_t"},
+      {{kind::signed_integer, 2}, "short shortint signedshort signedshortint int16 int16_t"},
+      {{kind::unsigned_integer, 2}, "ushort unsignedshort unsignedshortint uint16 uint16_t"},
+      {{kind::signed_integer, 4}, "int signedint int32 int32_t"},
+      {{kind::unsigned_integer, 4}, "uint unsignedint uint32 uint32_t"},
+      {{kind::signed_integer, 8}, "longlong longlongint signedlonglong signedlonglongint int64 int64_t"},
+      {{kind::unsigned_integer, 8}, "ulonglong unsignedlonglong unsignedlonglongint uint64 uint64_t"},
+      {{kind::floating, 4}, "float float32"},
+      {{kind::floating, 8}, "double float64"}};
+  for (const spellings& row : table) {
+    if (is_among(canonical(text), row.names)) return row.type;
+  }
+  throw error(quote(text) + " is unsupported; use int8 to int64, uint8 to uint64, float or double");
+}
+
+nrrd_encoding parse_encoding(std::string_view text) {
+  if (canonical(text) == "raw") return nrrd_encoding::raw;
+  if (is_among(canonical(text), "gzip gz")) return nrrd_encoding::gzip;
+  if (is_among(canonical(text), "text txt ascii")) return nrrd_encoding::text;
+  throw error(quote(text) + " is unsupported; use raw, gzip or text");
+}
+
+/// The length of each "(x,y,z)", and NaN for each "none".
+std::vector<double> direction_lengths(std::string_view text) {
+  std::vector<double> lengths;
+  while (!(text = trim(text)).empty()) {
+    if (lower_case(text.substr(0, 4)) == "none") {
+      text.remove_prefix(4);
+      lengths.push_back(std::nan(""));
+      continue;
+    }
+    const std::size_t close = text.find(')');
+    if (text[0] != '(' || close == std::string_view::npos)
+      throw error("expected '(x,y,z)' or 'none' at " + quote(text));
+    double length = 0;
+    for (const auto word : words_of(text.substr(1, close - 1)))
+      length = std::hypot(length, parse_number(word));
+    lengths.push_back(length);
+    text.remove_prefix(close + 1);
+  }
+  return lengths;
+}
+
+void parse_axes(const field_table& fields, nrrd_header& header) {
+  std::size_t dimension = 0;
+  fields.required("dimension",
+                  [&](auto text) { dimension = static_cast<std::size_t>(parse_integer(text, 1, 16)); });
+  const auto per_axis = [&](const auto& items) {
+    if (items.size() != dimension) {
+      throw error("has " + std::to_string(items.size()) + " values, but the dimension is " +
+                  std::to_string(dimension));
+    }
+    return items;
+  };
+  std::vector<int> sizes;
+  fields.required("sizes", [&](auto text) {
+    for (const auto word : per_axis(words_of(text)))
+      sizes.push_back(static_cast<int>(parse_integer(word, 1, max_int)));
+  });
+
+  // A volume may be saved with one channel first, or with one time step last.
+  std::size_t first = 0, end = dimension;
+  const std::string_view spatial_kinds = "domain space time ??? none";
+  std::vector<std::string_view> kinds(dimension, "none");
+  fields.optional("kinds", [&](auto text) { kinds = per_axis(words_of(text)); });
+  while (end - first > 3 && sizes[first] == 1) ++first;
+  while (end - first > 3 && sizes[end - 1] == 1) --end;
+  if (end - first != 3)
+    throw error("dimension " + std::to_string(dimension) +
+                " is unsupported: a volume has 3 axes and one value per voxel");
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    header.sizes[axis] = sizes[first + axis];
+    if (header.sizes[axis] > 1 && !is_among(lower_case(kinds[first + axis]), spatial_kinds)) {
+      throw error("an axis of kind " + quote(kinds[first + axis]) +
+                  " is unsupported: a volume has one value per voxel");
+    }
+  }
+
+  const auto set_spacings = [&](const std::vector<double>& spacings) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const auto spacing = static_cast<float>(std::abs(spacings[first + axis]));
+      if (std::isnan(spacing)) continue;  // The format's way to say "not known".
+      if (!std::isnormal(spacing)) throw error("a spacing is zero or infinite");
+      header.spacings[axis] = spacing;
+    }
+  };
+  fields.optional("spacings", [&](auto text) {
+    std::vector<double> spacings;
+    for (const auto word : per_axis(words_of(text))) spacings.push_back(parse_number(word));
+    set_spacings(spacings);
+  });
+  fields.optional("space directions", [&](auto text) { set_spacings(per_axis(direction_lengths(text))); });
+}
+
+/// Expands "slice%03d.raw FIRST LAST STEP". The pattern comes from a file, so printf never sees it.
+std::vector<std::string> numbered_files(const std::vector<std::string_view>& words) {
+  const std::string pattern(words[0]);
+  const std::size_t percent = pattern.find('%'),
+                    letter = pattern.find_first_not_of("0123456789", percent + 1);
+  if (letter == std::string::npos || pattern[letter] != 'd')
+    throw error(quote(pattern) + " needs a %d or %03d");
+  const auto width =
+      letter == percent + 1 ? 0 : parse_integer(pattern.substr(percent + 1, letter - percent - 1), 0, 32);
+  const std::int64_t first = parse_integer(words[1], 0, max_int), last = parse_integer(words[2], 0, max_int);
+  const std::int64_t step = parse_integer(words[3], -max_int, max_int);
+  if (step == 0 || (last - first) * step < 0 || (last - first) / step >= max_data_files ||
+      pattern.size() > 1024) {
+    throw error("the pattern must give 1 to " + std::to_string(max_data_files) +
+                " names of up to 1024 characters");
+  }
+  std::vector<std::string> names;
+  for (std::int64_t i = 0; i <= (last - first) / step; ++i) {
+    std::string number = std::to_string(first + i * step);
+    while (static_cast<std::int64_t>(number.size()) < width)
+      number.insert(0, 1, pattern[percent + 1] == '0' ? '0' : ' ');
+    names.push_back(pattern.substr(0, percent) + number + pattern.substr(letter + 1));
+  }
+  return names;
+}
+
+std::vector<std::string> parse_data_files(std::string_view text, std::string_view list) {
+  const auto words = words_of(text);
+  if (words.empty()) throw error("is empty");
+  if (words.size() >= 4 && words[0].find('%') != std::string_view::npos) return numbered_files(words);
+  if (words[0] != "LIST") return {std::string(text)};
+  std::vector<std::string> names;
+  while (!list.empty()) {
+    if (const auto line = take_line(list); !line.empty()) names.emplace_back(line);
+  }
+  if (names.empty()) throw error("no file names follow LIST");
+  return names;
+}
+
+}  // namespace
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return trim(line);
+}
+
+std::string_view take_word(std::string_view& text) {
+  constexpr std::string_view separators = " \t\r\n\v\f,";
+  text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
+  const std::string_view word = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+double parse_number(std::string_view word) {
+  consume(word, "+");
+  double value = 0;
+  const auto [end, code] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (code != std::errc{} || end != word.data() + word.size()) throw error(quote(word) + " is not a number");
+  return value;
+}
+
+nrrd_header take_nrrd_header(std::string_view& bytes) {
+  bytes = without_byte_order_mark(bytes);
+  if (bytes.empty()) throw error("the file is empty");
+  const std::string_view magic = take_line(bytes);
+  if (magic.substr(0, 4) != "NRRD")
+    throw error("not a NRRD file: it starts with " + quote(magic.substr(0, 16)));
+  if (!is_among(magic, "NRRD00.01 NRRD0001 NRRD0002 NRRD0003 NRRD0004 NRRD0005")) {
+    throw error("unsupported NRRD version: the first line is " + quote(magic));
+  }
+
+  nrrd_header header;
+  const field_table fields = take_fields(bytes, header.warnings);
+  fields.required("type", [&](auto text) { header.type = parse_type(text); });
+  parse_axes(fields, header);
+  fields.required("encoding", [&](auto text) { header.encoding = parse_encoding(text); });
+  if (header.type.bytes > 1 && header.encoding != nrrd_encoding::text) {
+    fields.required("endian", [&](auto text) {
+      if (!is_among(canonical(text), "little big")) throw error(quote(text) + " is neither little nor big");
+      header.type.big_endian = canonical(text) == "big";
+    });
+  }
+  fields.optional("line skip", [&](auto text) { header.line_skip = parse_integer(text, 0, max_skip); });
+  fields.optional("byte skip", [&](auto text) {
+    header.byte_skip = parse_integer(text, header.encoding == nrrd_encoding::text ? 0 : -1, max_skip);
+  });
+  fields.optional("data file",
+                  [&](auto text) { header.data_files = parse_data_files(text, fields.file_list); });
+  return header;
+}
+
+}  // namespace io::detail
