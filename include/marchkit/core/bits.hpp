@@ -1,0 +1,45 @@
+#pragma once
+
+#include "config.hpp"
+
+namespace marchkit::detail {
+
+MARCHKIT_INLINE int count_bits(uint32_t x) {
+#if defined(__CUDA_ARCH__)
+  return __popc(x);
+#else
+  x -= (x >> 1) & 0x55555555u;
+  x = (x & 0x33333333u) + ((x >> 2) & 0x33333333u);
+  return static_cast<int>((((x + (x >> 4)) & 0x0f0f0f0fu) * 0x01010101u) >> 24);
+#endif
+}
+
+/// The position of the highest set bit; -1 for 0.
+MARCHKIT_INLINE int highest_bit(uint32_t x) {
+#if defined(__CUDA_ARCH__)
+  return 31 - __clz(static_cast<int>(x));
+#elif defined(__GNUC__)
+  return x == 0 ? -1 : 31 - __builtin_clz(x);
+#else
+  int position = -1;
+  for (; x != 0; x >>= 1) ++position;
+  return position;
+#endif
+}
+
+/// The position of the lowest set bit; -1 for 0.
+MARCHKIT_INLINE int lowest_bit(uint32_t x) { return highest_bit(x & (0u - x)); }
+
+/// The bits below position n, for n in [0, 31].
+MARCHKIT_INLINE constexpr uint32_t bits_below(int n) { return (1u << n) - 1u; }
+
+/// The bits up to and including position n, for n in [0, 31].
+MARCHKIT_INLINE constexpr uint32_t bits_through(int n) { return (2u << n) - 1u; }
+
+/// x with only its n lowest set bits kept.
+MARCHKIT_INLINE uint32_t keep_lowest_bits(uint32_t x, int n) {
+  while (x != 0 && count_bits(x) > n) x ^= 1u << highest_bit(x);
+  return x;
+}
+
+}  // namespace marchkit::detail

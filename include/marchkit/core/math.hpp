@@ -1,0 +1,132 @@
+#pragma once
+
+// Scalar maths for host and device. The *_exact functions round once, to nearest, under any compiler
+// flags; whatever decides which samples exist is built from them, so that CPU and GPU decide alike.
+
+#include "config.hpp"
+
+#if !defined(__CUDACC_RTC__)
+#include <math.h>
+#include <string.h>
+#endif
+
+namespace marchkit {
+
+#if defined(__CUDACC_RTC__)
+inline constexpr float infinity = 1e30f * 1e30f;
+#else
+inline constexpr float infinity = __builtin_huge_valf();
+#endif
+
+namespace detail {
+
+template <class To, class From>
+MARCHKIT_INLINE To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
+  return to;
+}
+
+template <class T>
+MARCHKIT_INLINE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+MARCHKIT_INLINE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+template <class T>
+MARCHKIT_INLINE constexpr T clamp(T x, T low, T high) {
+  return lesser(greater(x, low), high);
+}
+/// For a >= 0 and b > 0, without overflow.
+template <class T>
+MARCHKIT_INLINE constexpr T divide_up(T a, T b) {
+  return a == 0 ? 0 : (a - 1) / b + 1;
+}
+
+// By bits, since -ffast-math folds the standard tests away.
+MARCHKIT_INLINE bool is_finite(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) < 0x7f800000u; }
+MARCHKIT_INLINE bool is_nan(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) > 0x7f800000u; }
+
+MARCHKIT_INLINE float multiply_exact(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return __fmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
+MARCHKIT_INLINE float divide_exact(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return __fdiv_rn(a, b);
+#else
+  return a / b;
+#endif
+}
+
+MARCHKIT_INLINE float reciprocal_exact(float x) {
+#if defined(__CUDA_ARCH__)
+  return __frcp_rn(x);
+#else
+  return 1.0f / x;
+#endif
+}
+
+MARCHKIT_INLINE float sqrt_exact(float x) {
+#if defined(__CUDA_ARCH__)
+  return __fsqrt_rn(x);
+#else
+  return sqrtf(x);
+#endif
+}
+
+/// a / b to a few units in the last place, for estimates and padded bounds.
+MARCHKIT_INLINE float divide_roughly(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return __fdividef(a, b);
+#else
+  return a / b;
+#endif
+}
+
+MARCHKIT_INLINE float log2_roughly(float x) {
+#if defined(__CUDA_ARCH__)
+  return __log2f(x);
+#else
+  return log2f(x);
+#endif
+}
+
+/// 2^n for n in [-126, 127].
+MARCHKIT_INLINE float power_of_two(int n) { return bit_cast<float>(static_cast<uint32_t>(n + 127) << 23); }
+
+/// 2^(x * (high + low)) for an exponent in [-125, 126], with the same bits on every machine.
+MARCHKIT_INLINE float exp2_of_product(float x, float high, float low) {
+  constexpr float rounder = 12582912.0f;  // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
+  const float shifted = fmaf(x, high, rounder);
+  const float f = fmaf(x, low, fmaf(x, high, rounder - shifted));
+  float p = 1.5252734e-5f;  // The Taylor series of 2^f.
+  p = fmaf(p, f, 1.5403530e-4f);
+  p = fmaf(p, f, 1.3333558e-3f);
+  p = fmaf(p, f, 9.6181291e-3f);
+  p = fmaf(p, f, 5.5504109e-2f);
+  p = fmaf(p, f, 2.4022651e-1f);
+  p = fmaf(p, f, 6.9314718e-1f);
+  p = fmaf(p, f, 1.0f);
+  return bit_cast<float>(bit_cast<uint32_t>(p) + (bit_cast<uint32_t>(shifted) << 23));
+}
+
+/// floor(x) clamped to [0, last]; NaN gives 0.
+MARCHKIT_INLINE int floor_to_index(float x, int last) {
+#if defined(__CUDA_ARCH__)
+  return static_cast<int>(lesser(__float2uint_rz(x), static_cast<uint32_t>(last)));
+#else
+  if (x >= static_cast<float>(last)) return last;
+  return x > 0.0f && !is_nan(x) ? static_cast<int>(x) : 0;
+#endif
+}
+
+}  // namespace detail
+}  // namespace marchkit

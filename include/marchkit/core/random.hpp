@@ -1,0 +1,47 @@
+#pragma once
+
+#include "config.hpp"
+
+namespace marchkit {
+namespace detail {
+
+/// The SplitMix64 finaliser: a bijection in which every input bit reaches every output bit.
+MARCHKIT_INLINE constexpr uint64_t scramble(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9u;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebu;
+  return x ^ (x >> 31);
+}
+
+}  // namespace detail
+
+/// 64 random bits that depend on the three arguments alone.
+MARCHKIT_INLINE constexpr uint64_t random_bits(uint64_t seed, uint64_t counter, uint64_t index) {
+  constexpr uint64_t golden = 0x9e3779b97f4a7c15u;
+  const uint64_t key = detail::scramble(detail::scramble(seed + golden) + counter * golden);
+  return detail::scramble(key + index * golden);
+}
+
+/// A draw from [0, 1) that depends on the three arguments alone.
+MARCHKIT_INLINE constexpr float random_uniform(uint64_t seed, uint64_t counter, uint64_t index) {
+  return static_cast<float>(static_cast<uint32_t>(random_bits(seed, counter, index) >> 40)) / 16777216.0f;
+}
+
+/// Names the draws of one call: item i gets random_uniform(seed, counter + *device_counter, first_index + i).
+struct random_stream {
+  uint64_t seed = 0;
+  uint64_t counter = 0;
+  /// Optional, in the executor's memory. A replayed graph draws afresh once advance_counter() moves it.
+  const uint64_t* device_counter = nullptr;
+  /// The global index of the call's first ray, when a batch is split over calls or GPUs.
+  uint64_t first_index = 0;
+
+  MARCHKIT_INLINE uint64_t position() const { return counter + (device_counter ? *device_counter : 0); }
+  MARCHKIT_INLINE uint64_t bits(int64_t i) const {
+    return random_bits(seed, position(), first_index + static_cast<uint64_t>(i));
+  }
+  MARCHKIT_INLINE float uniform(int64_t i) const {
+    return random_uniform(seed, position(), first_index + static_cast<uint64_t>(i));
+  }
+};
+
+}  // namespace marchkit

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "traits.hpp"
+
+namespace marchkit {
+
+template <class T>
+class span;
+
+namespace detail {
+
+template <class Pointer>
+struct pointee {};
+template <class T>
+struct pointee<T*> {
+  using type = T;
+};
+
+/// The element type of anything with size() and a data() that gives a raw pointer.
+template <class Container, class = decltype(declval<Container&>().size())>
+using element_of = typename pointee<decltype(declval<Container&>().data())>::type;
+
+template <class From, class To>
+inline constexpr bool adds_at_most_const = is_same<From, To> || is_same<const From, To>;
+
+}  // namespace detail
+
+/// A contiguous array that somebody else owns, in the memory of whichever executor uses it.
+template <class T>
+class span {
+ public:
+  span() = default;
+  MARCHKIT_INLINE constexpr span(T* data, int64_t size) : data_(data), size_(size) {}
+
+  template <class U, detail::enable_if<detail::is_same<const U, T>> = 0>
+  MARCHKIT_INLINE constexpr span(span<U> other) : span(other.data(), other.size()) {}
+
+#if !defined(__CUDACC_RTC__)
+  /// From a buffer, a std::vector or anything else with data() and size().
+  template <class Container,
+            detail::enable_if<!detail::is_same<detail::plain<Container>, span> &&
+                              !detail::is_same<detail::plain<Container>, span<detail::plain<T>>> &&
+                              detail::adds_at_most_const<detail::element_of<Container>, T>> = 0>
+  span(Container&& container) : span(container.data(), static_cast<int64_t>(container.size())) {}
+#endif
+
+  MARCHKIT_INLINE constexpr T* data() const { return data_; }
+  MARCHKIT_INLINE constexpr int64_t size() const { return size_; }
+  MARCHKIT_INLINE constexpr bool empty() const { return size_ == 0; }
+  MARCHKIT_INLINE constexpr T& operator[](int64_t i) const { return data_[i]; }
+  MARCHKIT_INLINE constexpr T* begin() const { return data_; }
+  MARCHKIT_INLINE constexpr T* end() const { return data_ + size_; }
+
+  /// A part of the array. A part that does not fit has size -1, which every algorithm refuses.
+  MARCHKIT_INLINE constexpr span subspan(int64_t offset, int64_t count) const {
+    const bool fits = offset >= 0 && count >= 0 && offset <= size_ && count <= size_ - offset;
+    return fits ? span(data_ + offset, count) : span(data_, -1);
+  }
+  MARCHKIT_INLINE constexpr span first(int64_t count) const { return subspan(0, count); }
+
+ private:
+  T* data_ = nullptr;
+  int64_t size_ = 0;
+};
+
+#if !defined(__CUDACC_RTC__)
+template <class Container>
+span(Container&&) -> span<detail::element_of<Container>>;
+#endif
+
+}  // namespace marchkit

@@ -1,0 +1,66 @@
+#pragma once
+
+// The few type traits that the lower layers need, since NVRTC has no <type_traits>.
+
+#include "config.hpp"
+
+namespace marchkit::detail {
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+template <bool Condition, class Then, class Else>
+struct choose {
+  using type = Then;
+};
+template <class Then, class Else>
+struct choose<false, Then, Else> {
+  using type = Else;
+};
+template <bool Condition, class Then, class Else>
+using conditional = typename choose<Condition, Then, Else>::type;
+
+template <bool Condition>
+struct enable {};
+template <>
+struct enable<true> {
+  using type = int;
+};
+template <bool Condition>
+using enable_if = typename enable<Condition>::type;
+
+template <class... Types>
+struct make_void {
+  using type = void;
+};
+template <class... Types>
+using void_t = typename make_void<Types...>::type;
+
+template <class T>
+struct strip {
+  using type = T;
+};
+template <class T>
+struct strip<const T> : strip<T> {};
+template <class T>
+struct strip<T&> : strip<T> {};
+template <class T>
+struct strip<T&&> : strip<T> {};
+/// T without const and references. It also keeps a parameter out of template deduction.
+template <class T>
+using plain = typename strip<T>::type;
+
+template <class T>
+inline constexpr bool is_const = false;
+template <class T>
+inline constexpr bool is_const<const T> = true;
+
+template <class T>
+MARCHKIT_HOST_DEVICE T&& declval();
+
+/// Stands for an absent value or functor.
+struct nothing {};
+
+}  // namespace marchkit::detail

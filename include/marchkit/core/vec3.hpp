@@ -1,0 +1,88 @@
+#pragma once
+
+#include "math.hpp"
+#include "traits.hpp"
+
+namespace marchkit {
+
+/// Three floats. Converts from anything with members x, y and z, such as float3.
+struct vec3 {
+  float x = 0.0f, y = 0.0f, z = 0.0f;
+
+  vec3() = default;
+  MARCHKIT_INLINE constexpr vec3(float first, float second, float third) : x(first), y(second), z(third) {}
+  MARCHKIT_INLINE constexpr explicit vec3(float all) : x(all), y(all), z(all) {}
+  template <class Other, class = decltype(static_cast<float>(detail::declval<const Other&>().z))>
+  MARCHKIT_INLINE constexpr vec3(const Other& other)
+      : x(static_cast<float>(other.x)), y(static_cast<float>(other.y)), z(static_cast<float>(other.z)) {}
+
+  MARCHKIT_INLINE constexpr float operator[](int axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
+
+  // Hidden friends, so that they never compete with a user's own float3 operators.
+  friend MARCHKIT_INLINE constexpr vec3 operator-(vec3 a) { return {-a.x, -a.y, -a.z}; }
+  friend MARCHKIT_INLINE constexpr vec3 operator+(vec3 a, vec3 b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z};
+  }
+  friend MARCHKIT_INLINE constexpr vec3 operator-(vec3 a, vec3 b) {
+    return {a.x - b.x, a.y - b.y, a.z - b.z};
+  }
+  friend MARCHKIT_INLINE constexpr vec3 operator*(vec3 a, vec3 b) {
+    return {a.x * b.x, a.y * b.y, a.z * b.z};
+  }
+  friend MARCHKIT_INLINE constexpr vec3 operator/(vec3 a, vec3 b) {
+    return {a.x / b.x, a.y / b.y, a.z / b.z};
+  }
+  friend MARCHKIT_INLINE constexpr vec3 operator*(vec3 a, float s) { return a * vec3(s); }
+  friend MARCHKIT_INLINE constexpr vec3 operator*(float s, vec3 a) { return a * vec3(s); }
+  friend MARCHKIT_INLINE constexpr vec3 operator/(vec3 a, float s) { return a / vec3(s); }
+  friend MARCHKIT_INLINE constexpr vec3& operator+=(vec3& a, vec3 b) { return a = a + b; }
+  friend MARCHKIT_INLINE constexpr vec3& operator-=(vec3& a, vec3 b) { return a = a - b; }
+  friend MARCHKIT_INLINE constexpr vec3& operator*=(vec3& a, float s) { return a = a * s; }
+  friend MARCHKIT_INLINE constexpr bool operator==(vec3 a, vec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+  friend MARCHKIT_INLINE constexpr bool operator!=(vec3 a, vec3 b) { return !(a == b); }
+};
+
+/// Three integers: a resolution or a cell.
+struct ivec3 {
+  int x = 0, y = 0, z = 0;
+
+  MARCHKIT_INLINE constexpr int operator[](int axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
+  friend MARCHKIT_INLINE constexpr bool operator==(ivec3 a, ivec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+  friend MARCHKIT_INLINE constexpr bool operator!=(ivec3 a, ivec3 b) { return !(a == b); }
+};
+
+MARCHKIT_INLINE float dot(vec3 a, vec3 b) {
+  return fmaf(a.z, b.z, fmaf(a.y, b.y, detail::multiply_exact(a.x, b.x)));
+}
+MARCHKIT_INLINE vec3 cross(vec3 a, vec3 b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+MARCHKIT_INLINE float length(vec3 a) { return detail::sqrt_exact(dot(a, a)); }
+MARCHKIT_INLINE vec3 normalize(vec3 a) { return a * detail::reciprocal_exact(length(a)); }
+
+namespace detail {
+
+MARCHKIT_INLINE vec3 multiply_add(vec3 a, vec3 b, vec3 c) {
+  return {fmaf(a.x, b.x, c.x), fmaf(a.y, b.y, c.y), fmaf(a.z, b.z, c.z)};
+}
+MARCHKIT_INLINE vec3 multiply_exact(vec3 a, vec3 b) {
+  return {multiply_exact(a.x, b.x), multiply_exact(a.y, b.y), multiply_exact(a.z, b.z)};
+}
+MARCHKIT_INLINE vec3 divide_exact(vec3 a, vec3 b) {
+  return {divide_exact(a.x, b.x), divide_exact(a.y, b.y), divide_exact(a.z, b.z)};
+}
+MARCHKIT_INLINE vec3 lower(vec3 a, vec3 b) { return {fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z)}; }
+MARCHKIT_INLINE vec3 upper(vec3 a, vec3 b) { return {fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z)}; }
+MARCHKIT_INLINE vec3 absolute(vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
+MARCHKIT_INLINE float max_norm(vec3 a) { return fmaxf(fmaxf(fabsf(a.x), fabsf(a.y)), fabsf(a.z)); }
+MARCHKIT_INLINE bool is_finite(vec3 a) { return is_finite(a.x) && is_finite(a.y) && is_finite(a.z); }
+MARCHKIT_INLINE vec3 to_vec3(ivec3 a) {
+  return {static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)};
+}
+
+}  // namespace detail
+}  // namespace marchkit

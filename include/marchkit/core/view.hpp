@@ -1,0 +1,185 @@
+#pragma once
+
+#include "span.hpp"
+#include "storage.hpp"
+#include "vec3.hpp"
+
+namespace marchkit {
+
+/// The channel count of a view that holds it at run time.
+inline constexpr int dynamic_channels = -1;
+
+namespace detail {
+
+/// How an array of Element is seen as rows: vec3 and its like are three floats, and bools are bytes.
+template <class Element, class = void>
+struct row_traits {
+  using bare = conditional<is_same<plain<Element>, bool>, uint8_t, plain<Element>>;
+  using scalar = conditional<is_const<Element>, const bare, bare>;
+  static constexpr int channels = 1;
+};
+template <class Element>
+struct row_traits<
+    Element,
+    void_t<enable_if<is_same<decltype(Element::z), float> && sizeof(Element) == 3 * sizeof(float)>>> {
+  using scalar = conditional<is_const<Element>, const float, float>;
+  static constexpr int channels = 3;
+};
+
+template <class From, int FromChannels, class To, int ToChannels>
+inline constexpr bool view_converts =
+    adds_at_most_const<From, To> && (FromChannels == ToChannels || ToChannels == dynamic_channels);
+
+template <class Element, class T, int Channels>
+inline constexpr bool viewable_as =
+    view_converts<typename row_traits<Element>::scalar, row_traits<Element>::channels, T, Channels>;
+
+}  // namespace detail
+
+/// Rows of channels in somebody else's memory: element (i, c) is at base[i * row_stride + c *
+/// channel_stride]. Spans and containers convert to it, an array of vec3 or float3 as three channels and
+/// an array of bool as bytes. A default view is absent: an optional input or an output that is not wanted.
+template <class T, int Channels = 1>
+class view {
+ public:
+  using element_type = T;
+  static constexpr int static_channels = Channels;
+
+  view() = default;
+
+  /// Strides count elements. `channels` is ignored unless Channels is dynamic_channels.
+  MARCHKIT_INLINE constexpr view(T* base, int64_t rows, int channels, int64_t row_stride,
+                                 int64_t channel_stride)
+      : base_(base),
+        rows_(rows),
+        row_stride_(row_stride),
+        channel_stride_(channel_stride),
+        channels_(channels) {}
+
+  template <class U, int C, detail::enable_if<detail::view_converts<U, C, T, Channels>> = 0>
+  MARCHKIT_INLINE constexpr view(const view<U, C>& other)
+      : view(other.base(), other.rows(), other.channels(), other.row_stride(), other.channel_stride()) {}
+
+  template <class Element, detail::enable_if<detail::viewable_as<Element, T, Channels>> = 0>
+  MARCHKIT_INLINE view(span<Element> array)
+      : view(reinterpret_cast<T*>(array.data()), array.size(), detail::row_traits<Element>::channels,
+             detail::row_traits<Element>::channels, 1) {}
+
+#if !defined(__CUDACC_RTC__)
+  template <class Container, class Element = detail::element_of<Container>,
+            detail::enable_if<!detail::is_same<detail::plain<Container>, span<Element>> &&
+                              detail::viewable_as<Element, T, Channels>> = 0>
+  view(Container&& container) : view(span<Element>(container)) {}
+#endif
+
+  MARCHKIT_INLINE constexpr T* base() const { return base_; }
+  MARCHKIT_INLINE constexpr int64_t rows() const { return rows_; }
+  MARCHKIT_INLINE constexpr int channels() const {
+    return Channels == dynamic_channels ? channels_ : Channels;
+  }
+  MARCHKIT_INLINE constexpr int64_t row_stride() const { return row_stride_; }
+  MARCHKIT_INLINE constexpr int64_t channel_stride() const { return channel_stride_; }
+  MARCHKIT_INLINE constexpr bool present() const { return base_ != nullptr; }
+
+  MARCHKIT_INLINE constexpr T& operator()(int64_t row, int channel = 0) const {
+    return base_[row * row_stride_ + channel * channel_stride_];
+  }
+  /// An element as the type it is computed in: float for 16-bit storage.
+  MARCHKIT_INLINE detail::computed<T> load(int64_t row, int channel = 0) const {
+    return detail::decode<detail::plain<T>>((*this)(row, channel));
+  }
+  MARCHKIT_INLINE void store(int64_t row, int channel, detail::computed<T> value) const {
+    (*this)(row, channel) = detail::encode<T>(value);
+  }
+  MARCHKIT_INLINE vec3 load3(int64_t row) const { return {load(row, 0), load(row, 1), load(row, 2)}; }
+  MARCHKIT_INLINE void store3(int64_t row, vec3 value) const {
+    store(row, 0, value.x);
+    store(row, 1, value.y);
+    store(row, 2, value.z);
+  }
+
+  /// Some of the rows. Rows that do not fit give -1 rows, which every algorithm refuses.
+  MARCHKIT_INLINE constexpr view slice(int64_t first, int64_t count) const {
+    const bool fits = first >= 0 && count >= 0 && first <= rows_ && count <= rows_ - first;
+    return {fits ? base_ + first * row_stride_ : base_, fits ? count : -1, channels_, row_stride_,
+            channel_stride_};
+  }
+  /// One channel, such as the density in a network's output.
+  MARCHKIT_INLINE constexpr view<T> channel(int c) const {
+    const bool fits = c >= 0 && c < channels();
+    return {fits && present() ? base_ + c * channel_stride_ : base_, fits ? rows_ : -1, 1, row_stride_, 1};
+  }
+
+ private:
+  T* base_ = nullptr;
+  int64_t rows_ = 0, row_stride_ = 0, channel_stride_ = 0;
+  int channels_ = 0;
+};
+
+/// `rows` values, `stride` elements apart.
+template <class T>
+MARCHKIT_INLINE constexpr view<T> strided(T* base, int64_t rows, int64_t stride) {
+  return {base, rows, 1, stride, 1};
+}
+
+#if !defined(__CUDACC_RTC__)
+namespace detail {
+
+inline int64_t whole_rows(int64_t elements, int channels) {
+  return channels > 0 && elements % channels == 0 ? elements / channels : -1;
+}
+
+template <class T, int Channels>
+view<T, Channels> as_view(view<T, Channels> array) {
+  return array;
+}
+template <class Container, class Rows = row_traits<element_of<Container>>>
+view<typename Rows::scalar, Rows::channels> as_view(Container&& array) {
+  return array;
+}
+/// Owners of foreign types, such as Thrust's vectors, join in by converting first.
+template <class Array>
+using view_of = decltype(as_view(declval<Array&>()));
+template <class Array>
+using input_view_of = view<const typename view_of<Array>::element_type, view_of<Array>::static_channels>;
+
+}  // namespace detail
+
+/// A flat array as [rows][channels]. The count is a template argument or, costing more compile time, an
+/// argument.
+template <int Channels = dynamic_channels, class Array>
+view<detail::element_of<Array>, Channels> interleaved(Array&& array, int channels = Channels) {
+  const int count = Channels == dynamic_channels ? channels : Channels;
+  return {array.data(), detail::whole_rows(static_cast<int64_t>(array.size()), count), count, count, 1};
+}
+
+/// A flat array as [channels][rows].
+template <int Channels = dynamic_channels, class Array>
+view<detail::element_of<Array>, Channels> planar(Array&& array, int channels = Channels) {
+  const auto rows = interleaved<Channels>(array, channels);
+  return {rows.base(), rows.rows(), rows.channels(), 1, rows.rows()};
+}
+#endif
+
+/// One value for all rays, or an array with a value for each.
+template <class T>
+class per_ray {
+ public:
+  MARCHKIT_INLINE constexpr per_ray(T all = T()) : constant_(all) {}
+  MARCHKIT_INLINE constexpr per_ray(view<const T> each) : array_(each), is_array_(true) {}
+#if !defined(__CUDACC_RTC__)
+  template <class Array, class = detail::view_of<Array>>
+  per_ray(Array&& each) : per_ray(view<const T>(each)) {}
+#endif
+
+  MARCHKIT_INLINE T operator[](int64_t ray) const { return is_array_ ? array_(ray) : constant_; }
+  MARCHKIT_INLINE constexpr bool is_array() const { return is_array_; }
+  MARCHKIT_INLINE constexpr view<const T> array() const { return array_; }
+
+ private:
+  view<const T> array_;
+  T constant_ = T();
+  bool is_array_ = false;
+};
+
+}  // namespace marchkit

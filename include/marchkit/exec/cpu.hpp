@@ -1,0 +1,64 @@
+#pragma once
+
+#include <new>
+
+#include "../group/group.hpp"
+#include "executor.hpp"
+
+namespace marchkit {
+
+/// Runs algorithms on host memory, and has finished when a call returns. Compiled with OpenMP, it uses
+/// all of OpenMP's threads; results do not depend on their number.
+class cpu {
+ public:
+  static constexpr int group_size = single_lane::size;
+
+  template <class Functor>
+  status for_each(int64_t n, const Functor& functor) const {
+    in_batches(n, 256, functor);
+    return {};
+  }
+
+  template <class Functor>
+  status for_each_group(int64_t n, const Functor& functor) const {
+    in_batches(n, detail::clamp<int64_t>(n / 1024, 1, 64), [&functor](int64_t i) {
+      typename Functor::template shared<group_size> shared;
+      functor(single_lane{}, shared, i);
+    });
+    return {};
+  }
+
+  template <class Functor, class... Arguments>
+  static void require_callable() {}
+
+  /// Memory aligned to 64 bytes or more.
+  status allocate(void** memory, size_t bytes) const {
+    *memory = ::operator new(bytes, alignment, std::nothrow);
+    if (*memory == nullptr) return {error_code::out_of_memory, "allocate", "the host has too little memory"};
+    return {};
+  }
+  void deallocate(void* memory) const { ::operator delete(memory, alignment); }
+  /// Copies between any two of the host's memory and the executor's, and waits for the copy.
+  status copy(void* to, const void* from, size_t bytes) const {
+    if (bytes > 0) memcpy(to, from, bytes);
+    return {};
+  }
+  status synchronize() const { return {}; }
+
+ private:
+  static constexpr std::align_val_t alignment{64};
+
+  template <class Functor>
+  static void in_batches(int64_t n, int64_t batch, const Functor& functor) {
+    const int64_t batches = n > 0 ? detail::divide_up(n, batch) : 0;
+#if defined(_OPENMP)
+#pragma omp parallel for schedule(dynamic) if (batches > 1)
+#endif
+    for (int64_t b = 0; b < batches; ++b) {
+      const int64_t end = detail::lesser(n, (b + 1) * batch);
+      for (int64_t i = b * batch; i < end; ++i) functor(i);
+    }
+  }
+};
+
+}  // namespace marchkit

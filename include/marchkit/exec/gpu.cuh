@@ -1,0 +1,179 @@
+#pragma once
+
+#if !defined(__CUDACC__)
+#error "marchkit: the GPU executor needs a CUDA compiler, so include <marchkit/marchkit.hpp> in a C++ file."
+#endif
+
+#include <cuda_runtime.h>
+
+#include "../group/group.hpp"
+#include "executor.hpp"
+
+#if defined(__CUDA_ARCH_LIST__)
+#define MARCHKIT_DETAIL_ARCHITECTURES __CUDA_ARCH_LIST__
+#else
+#define MARCHKIT_DETAIL_ARCHITECTURES
+#endif
+
+namespace marchkit {
+namespace detail {
+
+/// Tags the executor with what its file was compiled for. Otherwise the linker would merge the inline
+/// functions of files that were built for different GPUs.
+template <int Toolkit, int... Architectures>
+struct build_tag {
+  /// The architectures as text, such as "750,900"; empty if the compiler does not tell.
+  static const char* architectures() {
+    static constexpr text list = spell();
+    return list.characters;
+  }
+
+ private:
+  struct text {
+    char characters[sizeof...(Architectures) * 6 + 1];
+  };
+  static constexpr text spell() {
+    text result{};
+    int length = 0;
+    for (const int architecture : {Architectures..., 0}) {
+      if (architecture > 0 && length > 0) result.characters[length++] = ',';
+      for (int power = 10000; power > 0; power /= 10) {
+        if (architecture >= power)
+          result.characters[length++] = static_cast<char>('0' + architecture / power % 10);
+      }
+    }
+    return result;
+  }
+};
+
+template <int... Architectures>
+using toolkit_tag = build_tag<CUDART_VERSION, Architectures...>;
+
+inline constexpr int item_block_threads = 256;
+inline constexpr int group_block_warps = 4;
+
+/// Blocks per multiprocessor that a group functor wants resident, which caps its registers.
+template <class Functor, class = void>
+inline constexpr int resident_blocks = 1;
+template <class Functor>
+inline constexpr int resident_blocks<Functor, void_t<decltype(Functor::resident_warps)>> =
+    Functor::resident_warps / group_block_warps;
+
+template <class Tag, class Functor>
+__global__ void __launch_bounds__(item_block_threads) item_kernel(int64_t n, const Functor functor) {
+  const int64_t i = static_cast<int64_t>(blockIdx.x) * item_block_threads + threadIdx.x;
+  if (i < n) functor(i);
+}
+
+template <class Tag, class Functor>
+__global__ void __launch_bounds__(32 * group_block_warps, resident_blocks<Functor>)
+    group_kernel(int64_t n, const Functor functor) {
+  using shared_type = typename Functor::template shared<32>;
+  // Raw bytes, because __shared__ refuses types with default member values.
+  __shared__ __align__(16) unsigned char memory[group_block_warps * sizeof(shared_type)];
+  // The shuffle tells the compiler that the index is uniform over the warp.
+  const int index = __shfl_sync(0xffffffffu, static_cast<int>(threadIdx.x / 32), 0);
+  const int64_t i = static_cast<int64_t>(blockIdx.x) * group_block_warps + index;
+  if (i < n) functor(warp{}, reinterpret_cast<shared_type*>(memory)[index], i);
+}
+
+/// Never launched. Called through a host-device template, a host-only functor merely warns and its work
+/// vanishes; called from a kernel, it is an error that shows this name.
+template <class Tag, class Functor, class... Arguments>
+__global__ void a_functor_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE(const Functor* functor,
+                                                                          const Arguments*... arguments) {
+  static_cast<void>((*functor)(*arguments...));
+}
+
+inline status cuda_status(cudaError_t error, const char* step) {
+  if (error == cudaSuccess) return {};
+  const error_code code = error == cudaErrorMemoryAllocation ? error_code::out_of_memory : error_code::cuda;
+  return {code, step, cudaGetErrorString(error), -1, -1, static_cast<int>(error)};
+}
+
+/// The current device's architecture, such as 90, or 0 without one.
+inline int current_architecture() {
+  int device = 0, major = 0, minor = 0;
+  const bool known =
+      cudaGetDevice(&device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) == cudaSuccess;
+  return known ? 10 * major + minor : 0;
+}
+
+template <class Tag>
+class tagged_gpu {
+ public:
+  static constexpr int group_size = warp::size;
+
+  tagged_gpu() = default;
+  explicit tagged_gpu(cudaStream_t stream) : stream_(stream) {}
+  cudaStream_t stream() const { return stream_; }
+
+  template <class Functor>
+  status for_each(int64_t n, const Functor& functor) const {
+    return launch(item_kernel<Tag, Functor>, n, item_block_threads, item_block_threads, functor);
+  }
+
+  template <class Functor>
+  status for_each_group(int64_t n, const Functor& functor) const {
+    return launch(group_kernel<Tag, Functor>, n, group_block_warps, 32 * group_block_warps, functor);
+  }
+
+  template <class Functor, class... Arguments>
+  static void require_callable() {
+    static_cast<void>(&a_functor_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE<Tag, Functor, Arguments...>);
+  }
+
+  status allocate(void** memory, size_t bytes) const {
+    return cuda_status(cudaMalloc(memory, bytes), "cudaMalloc");
+  }
+  void deallocate(void* memory) const { static_cast<void>(cudaFree(memory)); }
+  status copy(void* to, const void* from, size_t bytes) const {
+    if (bytes == 0) return {};
+    MARCHKIT_TRY(
+        cuda_status(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync"));
+    return synchronize();
+  }
+  status synchronize() const { return cuda_status(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
+
+ private:
+  template <class Functor>
+  status launch(void (*kernel)(int64_t, Functor), int64_t n, int per_block, int threads,
+                Functor functor) const {
+    if (n <= 0) return {};
+    const auto blocks = divide_up<int64_t>(n, per_block);
+    if (blocks > 0x7fffffff)
+      return over_limit("n", "is too large for a launch", int64_t{0x7fffffff} * per_block, n);
+    void* arguments[] = {&n, &functor};
+    // The launch's own result, since cudaGetLastError() may hold an earlier error of the caller's.
+    const cudaError_t error =
+        cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks),
+                         static_cast<unsigned>(threads), arguments, 0, stream_);
+    status result = cuda_status(error, "kernel launch");
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+        error == cudaErrorUnsupportedPtxVersion) {
+      result.gpu_architecture = current_architecture();
+      result.compiled_architectures = Tag::architectures();
+    }
+    return result;
+  }
+
+  cudaStream_t stream_ = nullptr;
+};
+
+}  // namespace detail
+
+/// Queues algorithms on a stream of the current device, over device memory: gpu{} or gpu{stream}. No
+/// algorithm waits for the stream, so all of them can be captured in a graph.
+using gpu = detail::tagged_gpu<detail::toolkit_tag<MARCHKIT_DETAIL_ARCHITECTURES>>;
+
+/// Whether there is a driver and a GPU.
+inline bool gpu_available() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+}
+
+}  // namespace marchkit
+
+#undef MARCHKIT_DETAIL_ARCHITECTURES

@@ -1,0 +1,94 @@
+#pragma once
+
+// A group is a set of lanes that run in step. Code over a group is a template, and needs of it:
+//
+//   static constexpr int size      a power of two, at most 32
+//   int rank()                     this lane, from 0
+//   T shuffle(T, int lane)         that lane's value
+//   T shuffle_up(T, int n)         the value n lanes below, or the lane's own if there is none
+//   T shuffle_down(T, int n)       the value n lanes above, likewise
+//   uint32_t ballot(bool)          bit i is lane i's vote
+//   void sync()                    makes each lane's earlier writes visible to the others
+//
+// Every lane must make the same calls in the same order.
+
+#include "../core/math.hpp"
+
+namespace marchkit {
+
+/// The group of the CPU executor, and of a GPU thread that works alone.
+struct single_lane {
+  static constexpr int size = 1;
+
+  MARCHKIT_INLINE int rank() const { return 0; }
+  template <class T>
+  MARCHKIT_INLINE T shuffle(T value, int /*lane*/) const {
+    return value;
+  }
+  template <class T>
+  MARCHKIT_INLINE T shuffle_up(T value, int /*n*/) const {
+    return value;
+  }
+  template <class T>
+  MARCHKIT_INLINE T shuffle_down(T value, int /*n*/) const {
+    return value;
+  }
+  MARCHKIT_INLINE uint32_t ballot(bool vote) const { return vote ? 1u : 0u; }
+  MARCHKIT_INLINE void sync() const {}
+};
+
+#if defined(__CUDACC__)
+/// Size neighbouring lanes of a warp, all of them active.
+template <int Size>
+class warp_part {
+  static_assert(Size > 0 && Size <= 32 && (Size & (Size - 1)) == 0,
+                "marchkit: a group has 1, 2, 4, 8, 16 or 32 lanes.");
+
+ public:
+  static constexpr int size = Size;
+
+  __device__ __forceinline__ int rank() const { return lane() & (Size - 1); }
+
+  template <class T>
+  __device__ __forceinline__ T shuffle(T value, int source) const {
+    return by_words(value, [&](uint32_t word) { return __shfl_sync(members(), word, source, Size); });
+  }
+  template <class T>
+  __device__ __forceinline__ T shuffle_up(T value, int n) const {
+    return by_words(value, [&](uint32_t word) { return __shfl_up_sync(members(), word, n, Size); });
+  }
+  template <class T>
+  __device__ __forceinline__ T shuffle_down(T value, int n) const {
+    return by_words(value, [&](uint32_t word) { return __shfl_down_sync(members(), word, n, Size); });
+  }
+  __device__ __forceinline__ uint32_t ballot(bool vote) const {
+    return (__ballot_sync(members(), vote) & members()) >> first_lane();
+  }
+  __device__ __forceinline__ void sync() const { __syncwarp(members()); }
+
+ private:
+  __device__ __forceinline__ static int lane() {
+    uint32_t id = 0;
+    asm("mov.u32 %0, %%laneid;" : "=r"(id));
+    return static_cast<int>(id);
+  }
+  __device__ __forceinline__ static int first_lane() { return Size == 32 ? 0 : lane() & ~(Size - 1); }
+  __device__ __forceinline__ static uint32_t members() {
+    return (0xffffffffu >> (32 - Size)) << first_lane();
+  }
+
+  template <class T, class Exchange>
+  __device__ __forceinline__ static T by_words(T value, Exchange exchange) {
+    uint32_t words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, static_cast<const void*>(&value), sizeof(T));
+    MARCHKIT_UNROLL
+    for (uint32_t& word : words) word = exchange(word);
+    memcpy(static_cast<void*>(&value), words, sizeof(T));
+    return value;
+  }
+};
+
+using warp = warp_part<32>;
+#endif
+
+}  // namespace marchkit

@@ -1,0 +1,53 @@
+#pragma once
+
+// Scans and reductions over the lanes of a group. The operator must be associative; its left argument
+// comes from the lower lanes.
+
+#include "../core/bits.hpp"
+#include "../core/operators.hpp"
+#include "group.hpp"
+
+namespace marchkit {
+
+/// value[0] op ... op value[rank].
+template <class Group, class T, class Operator = plus>
+MARCHKIT_INLINE T group_inclusive_scan(const Group& group, T value, Operator op = {}) {
+  MARCHKIT_UNROLL
+  for (int distance = 1; distance < Group::size; distance *= 2) {
+    const T below = group.shuffle_up(value, distance);
+    if (group.rank() >= distance) value = op(below, value);
+  }
+  return value;
+}
+
+/// value[0] op ... op value[rank - 1], and `identity` in lane 0.
+template <class Group, class T, class Operator = plus>
+MARCHKIT_INLINE T group_exclusive_scan(const Group& group, T value, T identity = {}, Operator op = {}) {
+  const T below = group.shuffle_up(group_inclusive_scan(group, value, op), 1);
+  return group.rank() == 0 ? identity : below;
+}
+
+/// value[0] op ... op value[size - 1], in every lane.
+template <class Group, class T, class Operator = plus>
+MARCHKIT_INLINE T group_reduce(const Group& group, T value, Operator op = {}) {
+  return group.shuffle(group_inclusive_scan(group, value, op), Group::size - 1);
+}
+
+namespace detail {
+
+/// The lowest i in [low, high) at which a monotone predicate holds, else high. Every lane probes.
+template <class Group, class Predicate>
+MARCHKIT_INLINE int group_search(const Group& group, int low, int high, Predicate holds) {
+  constexpr uint32_t parts = Group::size + 1;
+  while (low < high) {
+    const int stride = static_cast<int>(static_cast<uint32_t>(high - low) / parts) + 1;
+    const int64_t probe = low + static_cast<int64_t>(group.rank() + 1) * stride - 1;
+    const int failed = count_bits(group.ballot(probe < high && !holds(static_cast<int>(probe))));
+    low += failed * stride;
+    if (failed < Group::size && stride - 1 < high - low) high = low + stride - 1;
+  }
+  return low;
+}
+
+}  // namespace detail
+}  // namespace marchkit
