@@ -1,1 +1,2 @@
 # The tests.
+add_subdirectory(field)
