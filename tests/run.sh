@@ -11,5 +11,5 @@ need_example_packages
 need_test_packages
 install_missing
 configure -DMARCHKIT_BUILD_EXAMPLES=ON -DMARCHKIT_BUILD_TESTS=ON
-compile
+compile --target all
 exec ctest --test-dir "$build" --output-on-failure --no-tests=error "$@"

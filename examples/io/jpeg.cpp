@@ -32,8 +32,7 @@ class jpeg_decoder {
     });
     if (jpeg_.num_components == 4) throw error("CMYK JPEG is unsupported: save it as RGB");
     // Huffman coding spends at least a bit on each 8 x 8 block; the 4 allows for subsampling.
-    const std::uint64_t most_pixels =
-        jpeg_.arith_code ? max_image_pixels : std::uint64_t{bytes.size()} * 8 * 64 * 4;
+    const std::uint64_t most_pixels = std::uint64_t{bytes.size()} * 8 * 64 * 4;
     image result = detail::allocate_image(jpeg_.image_width, jpeg_.image_height, most_pixels);
     guarded([&] { read_rgba(result); });
     return result;

@@ -1,0 +1,8 @@
+# The examples' file readers, and the run scripts.
+marchkit_program(io_tests main.cpp dataset.cpp image.cpp npy.cpp nrrd.cpp)
+target_link_libraries(io_tests PRIVATE marchkit_example_io doctest::doctest JPEG::JPEG ZLIB::ZLIB)
+add_test(NAME io_tests COMMAND io_tests)
+
+if(CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux")
+  add_test(NAME run_scripts COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/run_scripts.sh)
+endif()
