@@ -29,7 +29,7 @@ struct npy_array {
   template <class T>
   std::vector<T> as() const {
     std::vector<T> values(size());
-    detail::within(name, [&] { detail::decode<T>(bytes.data(), size(), type, values.begin()); });
+    detail::within(name, [&] { detail::decode<T>(bytes, type, values.begin()); });
     return values;
   }
 };

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "examples/io/nrrd_header.hpp"
+#include "examples/io/nrrd_text.hpp"
 
 namespace io {
 namespace {
@@ -71,9 +72,9 @@ class gzip_stream {
 }
 
 void append_binary(std::string_view data, detail::scalar_type type, std::vector<float>& values) {
-  const std::size_t count = data.size() / type.bytes, start = values.size();
-  values.resize(start + count);
-  detail::decode<float>(data.data(), count, type, values.data() + start);
+  const std::size_t start = values.size();
+  values.resize(start + data.size() / type.bytes);
+  detail::decode<float>(data, type, values.data() + start);
 }
 
 // Each of these three appends `count` voxels, and returns how many bytes of data follow them.

@@ -1,11 +1,11 @@
 #include "examples/io/nrrd_header.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <map>
+
+#include "examples/io/nrrd_text.hpp"
 
 namespace io::detail {
 namespace {
@@ -13,37 +13,6 @@ namespace {
 constexpr std::int64_t max_int = std::numeric_limits<int>::max();
 constexpr std::int64_t max_skip = std::int64_t{1} << 52;
 constexpr std::int64_t max_data_files = 1 << 16;
-
-/// Field names and types are compared in lower case and without blanks: "Data File" is "datafile".
-std::string canonical(std::string_view text) {
-  std::string result = lower_case(text);
-  result.erase(std::remove_if(result.begin(), result.end(), [](char c) { return c == ' ' || c == '\t'; }),
-               result.end());
-  return result;
-}
-
-bool is_among(std::string_view word, std::string_view list) {
-  while (!list.empty()) {
-    if (take_word(list) == word && !word.empty()) return true;
-  }
-  return false;
-}
-
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words;
-  for (auto word = take_word(text); !word.empty(); word = take_word(text)) words.push_back(word);
-  return words;
-}
-
-std::int64_t parse_integer(std::string_view word, std::int64_t lowest, std::int64_t highest) {
-  const double value = parse_number(word);
-  if (!(value >= static_cast<double>(lowest) && value <= static_cast<double>(highest)) ||
-      value != std::floor(value)) {
-    throw error(quote(word) + " is not a whole number from " + std::to_string(lowest) + " to " +
-                std::to_string(highest));
-  }
-  return static_cast<std::int64_t>(value);
-}
 
 struct field_table {
   std::map<std::string, std::string_view> values;
@@ -244,34 +213,14 @@ std::vector<std::string> parse_data_files(std::string_view text, std::string_vie
 
 }  // namespace
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return trim(line);
-}
-
-std::string_view take_word(std::string_view& text) {
-  constexpr std::string_view separators = " \t\r\n\v\f,";
-  text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
-  const std::string_view word = text.substr(0, text.find_first_of(separators));
-  text.remove_prefix(word.size());
-  return word;
-}
-
-double parse_number(std::string_view word) {
-  consume(word, "+");
-  double value = 0;
-  const auto [end, code] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (code != std::errc{} || end != word.data() + word.size()) throw error(quote(word) + " is not a number");
-  return value;
-}
-
 nrrd_header take_nrrd_header(std::string_view& bytes) {
   bytes = without_byte_order_mark(bytes);
   if (bytes.empty()) throw error("the file is empty");
   const std::string_view magic = take_line(bytes);
   if (magic.substr(0, 4) != "NRRD")
     throw error("not a NRRD file: it starts with " + quote(magic.substr(0, 16)));
+  if (magic.find('\r') != std::string_view::npos)
+    throw error("lines end with CR alone: save it with LF or CRLF");
   if (!is_among(magic, "NRRD00.01 NRRD0001 NRRD0002 NRRD0003 NRRD0004 NRRD0005")) {
     throw error("unsupported NRRD version: the first line is " + quote(magic));
   }

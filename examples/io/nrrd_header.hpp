@@ -27,13 +27,4 @@ struct nrrd_header {
 /// Parses the header, and removes it from the front of `bytes`.
 nrrd_header take_nrrd_header(std::string_view& bytes);
 
-/// Removes the first line of `text`, and returns it without the blanks around it.
-std::string_view take_line(std::string_view& text);
-
-/// Removes the first word of `text` and returns it; empty at the end. Blanks and commas separate words.
-std::string_view take_word(std::string_view& text);
-
-/// Parses all of `word` as a number, whatever the locale.
-double parse_number(std::string_view word);
-
 }  // namespace io::detail

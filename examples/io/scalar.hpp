@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "examples/io/file.hpp"
@@ -59,8 +60,8 @@ T convert(Stored value) {
 }
 
 template <class T, class Stored, class Bits, class Output>
-void decode_as(const char* data, std::size_t count, bool big_endian, Output out) {
-  for (std::size_t i = 0; i < count; ++i, ++out, data += sizeof(Bits)) {
+void decode_as(std::string_view data, bool big_endian, Output out) {
+  for (; data.size() >= sizeof(Bits); data.remove_prefix(sizeof(Bits)), ++out) {
     Bits bits = 0;
     for (std::size_t b = 0; b < sizeof(Bits); ++b) {
       const auto byte = static_cast<unsigned char>(data[big_endian ? b : sizeof(Bits) - 1 - b]);
@@ -72,17 +73,17 @@ void decode_as(const char* data, std::size_t count, bool big_endian, Output out)
   }
 }
 
-/// Converts `count` numbers at `data` to T, and writes them through the iterator `out`.
+/// Converts the numbers in `data` to T, and writes them through the iterator `out`.
 template <class T, class Output>
-void decode(const char* data, std::size_t count, scalar_type type, Output out) {
+void decode(std::string_view data, scalar_type type, Output out) {
   const auto of_width = [&](auto bits, auto floating) {
     using bits_type = decltype(bits);
     if (type.kind == scalar_kind::signed_integer) {
-      decode_as<T, std::make_signed_t<bits_type>, bits_type>(data, count, type.big_endian, out);
+      decode_as<T, std::make_signed_t<bits_type>, bits_type>(data, type.big_endian, out);
     } else if (type.kind == scalar_kind::unsigned_integer) {
-      decode_as<T, bits_type, bits_type>(data, count, type.big_endian, out);
+      decode_as<T, bits_type, bits_type>(data, type.big_endian, out);
     } else {
-      decode_as<T, decltype(floating), bits_type>(data, count, type.big_endian, out);
+      decode_as<T, decltype(floating), bits_type>(data, type.big_endian, out);
     }
   };
   if (type.bytes == 1) of_width(std::uint8_t{}, std::uint8_t{});

@@ -37,6 +37,10 @@ bool with_key(const json& object, const std::string& key, const Use& use) {
 }
 
 float number(const json& value) {
+  if (value.is_string()) {  // Converters often quote their numbers.
+    const json unquoted = json::parse(value.get<std::string>(), nullptr, /*allow_exceptions=*/false);
+    if (unquoted.is_number()) return number(unquoted);
+  }
   if (!value.is_number()) fail_type("a number", value);
   require(std::abs(value.get<double>()) <= std::numeric_limits<float>::max(), "too large for a float");
   return value.get<float>();

@@ -60,7 +60,7 @@ struct transforms {
   std::vector<frame> frames;  ///< A frame's own camera keys override the file's.
 };
 
-/// Accepts comments and a UTF-8 byte order mark. An error names the frame and the key.
+/// Accepts comments, quoted numbers and a UTF-8 byte order mark. An error names the frame and the key.
 transforms parse_transforms(std::string_view text);
 
 /// The frame's camera for an image of width x height. If the file states another size with the same shape,

@@ -58,6 +58,7 @@ TEST_CASE("transforms: focal lengths and centres") {
   check_camera(camera_of(R"("camera_angle_x": 0.927295218)"), 80, 80, 40, 30);  // 2 atan(1/2)
   check_camera(camera_of(R"("camera_angle_y": 0.927295218)"), 60, 60, 40, 30);
   check_camera(camera_of(R"("x_fov": 90, "y_fov": 90, "cx": null)"), 40, 30, 40, 30);
+  check_camera(camera_of(R"("fl_x": "7.5")"), 7.5, 7.5, 40, 30);
   const std::string full =
       R"("camera_angle_x": 1, "fl_x": 70, "fl_y": 71, "cx": 41, "cy": 29, "w": 80.0, "h": 60)";
   check_camera(camera_of(full), 70, 71, 41, 29);
@@ -116,7 +117,7 @@ TEST_CASE("transforms: bad text names the frame and the key") {
       {"7", "1e999", "bad JSON"},
       {"7", "1e99", "'fl_x': too large"},
       {"7", "0", "'fl_x': must be positive"},
-      {"7", R"("7")", "'fl_x': expected a number, but found the text '7'"},
+      {"7", R"("7,5")", "'fl_x': expected a number, but found the text '7,5'"},
       {"fl_x", "focal", "frames[0]: it has no focal length"},
       {"fl_x", "camera_angle_x", "radians"},
       {"7", R"(7, "camera_model": "EQUIRECTANGULAR")", "'EQUIRECTANGULAR' is unsupported"},

@@ -152,6 +152,7 @@ TEST_CASE("nrrd: truncated, corrupt and oversized data") {
 TEST_CASE("nrrd: a bad header names the cause") {
   const char* const edits[][3] = {{"NRRD0004", "P5", "not a NRRD file"},
                                   {"NRRD0004", "\xFF\xFE", "UTF-16"},
+                                  {"\n", "\r", "CR alone"},
                                   {"0004", "0009", "unsupported NRRD version"},
                                   {"short", "block", "'block' is unsupported"},
                                   {"raw", "bzip2", "'bzip2' is unsupported"},
