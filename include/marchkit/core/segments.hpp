@@ -81,6 +81,7 @@ struct sample_report {
 template <class Index>
 struct basic_packed_samples {
   static_assert(sizeof(Index) == 4 || sizeof(Index) == 8, "marchkit: ray indices must have 32 or 64 bits.");
+  using index_type = Index;
 
   span<int32_t> offsets;  ///< One more than there are rays.
   span<float> t_starts, t_ends;

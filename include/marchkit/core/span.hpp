@@ -9,14 +9,29 @@ class span;
 
 namespace detail {
 
-template <class Pointer>
+template <class Pointer, class = void>
 struct pointee {};
 template <class T>
 struct pointee<T*> {
   using type = T;
 };
+template <class Pointer>
+struct pointee<Pointer, void_t<decltype(declval<Pointer>().get())>>
+    : pointee<decltype(declval<Pointer>().get())> {};
 
-/// The element type of anything with size() and a data() that gives a raw pointer.
+#if !defined(__CUDACC_RTC__)
+template <class T>
+T* raw_pointer(T* pointer) {
+  return pointer;
+}
+/// Unwraps the likes of thrust::device_ptr, without their headers.
+template <class Pointer>
+auto raw_pointer(const Pointer& pointer) -> decltype(pointer.get()) {
+  return pointer.get();
+}
+#endif
+
+/// The element type of anything with size() and data().
 template <class Container, class = decltype(declval<Container&>().size())>
 using element_of = typename pointee<decltype(declval<Container&>().data())>::type;
 
@@ -36,12 +51,13 @@ class span {
   MARCHKIT_INLINE constexpr span(span<U> other) : span(other.data(), other.size()) {}
 
 #if !defined(__CUDACC_RTC__)
-  /// From a buffer, a std::vector or anything else with data() and size().
+  /// From a buffer, a std::vector, a Thrust vector or anything else with data() and size().
   template <class Container,
             detail::enable_if<!detail::is_same<detail::plain<Container>, span> &&
                               !detail::is_same<detail::plain<Container>, span<detail::plain<T>>> &&
                               detail::adds_at_most_const<detail::element_of<Container>, T>> = 0>
-  span(Container&& container) : span(container.data(), static_cast<int64_t>(container.size())) {}
+  span(Container&& container)
+      : span(detail::raw_pointer(container.data()), static_cast<int64_t>(container.size())) {}
 #endif
 
   MARCHKIT_INLINE constexpr T* data() const { return data_; }

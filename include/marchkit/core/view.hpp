@@ -137,11 +137,10 @@ template <class Container, class Rows = row_traits<element_of<Container>>>
 view<typename Rows::scalar, Rows::channels> as_view(Container&& array) {
   return array;
 }
-/// Owners of foreign types, such as Thrust's vectors, join in by converting first.
 template <class Array>
 using view_of = decltype(as_view(declval<Array&>()));
 template <class Array>
-using input_view_of = view<const typename view_of<Array>::element_type, view_of<Array>::static_channels>;
+using stored_in = plain<typename view_of<Array>::element_type>;
 
 }  // namespace detail
 
@@ -150,7 +149,8 @@ using input_view_of = view<const typename view_of<Array>::element_type, view_of<
 template <int Channels = dynamic_channels, class Array>
 view<detail::element_of<Array>, Channels> interleaved(Array&& array, int channels = Channels) {
   const int count = Channels == dynamic_channels ? channels : Channels;
-  return {array.data(), detail::whole_rows(static_cast<int64_t>(array.size()), count), count, count, 1};
+  return {detail::raw_pointer(array.data()), detail::whole_rows(static_cast<int64_t>(array.size()), count),
+          count, count, 1};
 }
 
 /// A flat array as [channels][rows].

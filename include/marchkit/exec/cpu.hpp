@@ -30,6 +30,8 @@ class cpu {
 
   template <class Functor, class... Arguments>
   static void require_callable() {}
+  template <class Grid, class Point>
+  static void require_grid() {}
 
   /// Memory aligned to 64 bytes or more.
   status allocate(void** memory, size_t bytes) const {

@@ -8,6 +8,7 @@
 //                                          `shared` is an uninitialised F::shared<group_size> that the
 //                                          lanes have in common
 //   require_callable<F, Arguments...>()    fails to compile unless the executor can call a user's functor
+//   require_grid<Grid, Point>()            likewise for the members of a user's grid
 //
 // Calls on one executor run in order. The owners in host/ also use allocate(), deallocate(), copy() and
 // synchronize().

@@ -54,7 +54,7 @@ inline constexpr int group_block_warps = 4;
 
 /// Blocks per multiprocessor that a group functor wants resident, which caps its registers.
 template <class Functor, class = void>
-inline constexpr int resident_blocks = 1;
+inline constexpr int resident_blocks = 6;
 template <class Functor>
 inline constexpr int resident_blocks<Functor, void_t<decltype(Functor::resident_warps)>> =
     Functor::resident_warps / group_block_warps;
@@ -83,6 +83,12 @@ template <class Tag, class Functor, class... Arguments>
 __global__ void a_functor_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE(const Functor* functor,
                                                                           const Arguments*... arguments) {
   static_cast<void>((*functor)(*arguments...));
+}
+
+template <class Tag, class Grid, class Point>
+__global__ void the_members_of_a_grid_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE(const Grid* grid) {
+  static_cast<void>(grid->occupied(Point{}));
+  static_cast<void>(grid->bounds());
 }
 
 inline status cuda_status(cudaError_t error, const char* step) {
@@ -123,6 +129,12 @@ class tagged_gpu {
   template <class Functor, class... Arguments>
   static void require_callable() {
     static_cast<void>(&a_functor_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE<Tag, Functor, Arguments...>);
+  }
+
+  template <class Grid, class Point>
+  static void require_grid() {
+    static_cast<void>(
+        &the_members_of_a_grid_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE<Tag, Grid, Point>);
   }
 
   status allocate(void** memory, size_t bytes) const {

@@ -1,0 +1,66 @@
+#pragma once
+
+// A group marches one ray: each lane first tests a whole word of steps against the coarse grid, and then
+// the lanes share out the steps of each word that is left.
+
+#include "../ray/march.hpp"
+#include "scan.hpp"
+
+namespace marchkit {
+
+/// What each lane is handed for one round of Group::size steps in a row.
+struct lane_sample {
+  sample step;
+  bool present = false;  ///< Whether this lane's step is a sample.
+  int index = 0;         ///< Its place among the ray's samples.
+};
+
+struct marched {
+  int samples = 0;
+  ray_end ending = ray_end::complete;
+};
+
+namespace detail {
+
+template <class Group, class Grid, class Visitor>
+MARCHKIT_INLINE marched group_walk(const Group& group, const planned_path& plan, const Grid& grid,
+                                   const stepping& s, int allowance, Visitor&& visit) {
+  const path& p = plan.steps;
+  const int lane = group.rank();
+  int count = 0;
+  for (int first = p.k_begin; first < p.k_end; first += Group::size * word_steps) {
+    const int own_word = first + lane * word_steps;
+    uint32_t open = group.ballot(own_word < p.k_end && word_may_have_samples(p, grid, s, own_word));
+    for (; open != 0; open &= open - 1) {
+      const int word = first + lowest_bit(open) * word_steps;
+      MARCHKIT_NO_UNROLL
+      for (int k = word + lane; k - lane < word + word_steps; k += Group::size) {
+        const uint32_t found = group.ballot(test_steps<1>(p, grid, s, k) != 0);
+        if (found == 0) continue;
+        if (count == allowance) return {count, ray_end::sample_cap};
+        const int index = count + count_bits(found & bits_below(lane));
+        const bool more =
+            visit(lane_sample{p.sample_at(s, k), ((found >> lane) & 1u) != 0 && index < allowance, index});
+        count += count_bits(found);
+        if (count > allowance) return {allowance, ray_end::sample_cap};
+        if (!more) return {count, ray_end::complete};
+      }
+    }
+  }
+  return {count, plan.end};
+}
+
+}  // namespace detail
+
+/// Marches one ray with all lanes of a group, giving exactly the samples of march(). Every lane passes the
+/// same ray. For each round that has a sample, every lane calls `bool visit(lane_sample)`; they return true
+/// together to go on. `index` is the ray's place in its batch, which picks its jitter.
+template <class Group, class Grid, class Visitor>
+MARCHKIT_INLINE marched group_march(const Group& group, const ray& r, const Grid& grid,
+                                    const march_options& options, Visitor&& visit, int64_t index = 0) {
+  const detail::stepping s(options);
+  return detail::group_walk(group, detail::plan_unchecked(r, grid, options, s, index), grid, s,
+                            options.max_samples_per_ray, visit);
+}
+
+}  // namespace marchkit

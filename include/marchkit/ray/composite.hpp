@@ -1,0 +1,102 @@
+#pragma once
+
+#include "../core/vec3.hpp"
+
+namespace marchkit {
+
+/// What a stretch of a ray does to light. The two members sum to 1; both are kept, since a float holds
+/// either precisely only while it is small.
+struct attenuation {
+  float transmittance = 1.0f;
+  float opacity = 0.0f;
+
+  /// Of one sample. Alpha is not clamped.
+  MARCHKIT_INLINE static attenuation of_alpha(float alpha) { return {1.0f - alpha, alpha}; }
+
+  /// Of one sample: alpha = -expm1(-density * width), and 0 for no width even if the density is infinite.
+  MARCHKIT_INLINE static attenuation of_density(float density, float width) {
+    const float x = width == 0.0f ? 0.0f : density * width;
+#if defined(__CUDA_ARCH__)
+    const float through = __expf(-x);
+#else
+    const float through = expf(-x);
+#endif
+    float series = fmaf(x, -1.0f / 720.0f, 1.0f / 120.0f);
+    series = fmaf(x, series, -1.0f / 24.0f);
+    series = fmaf(x, series, 1.0f / 6.0f);
+    series = fmaf(x, fmaf(x, series, -0.5f), 1.0f) * x;
+    return fabsf(x) < 0.25f ? attenuation{1.0f - series, series} : attenuation{through, 1.0f - through};
+  }
+};
+
+/// Two stretches in a row.
+MARCHKIT_INLINE attenuation over(attenuation front, attenuation back) {
+  const float opacity = fmaf(front.transmittance, back.opacity, front.opacity);
+  // A product of many factors near 1 would drift.
+  return {opacity < 0.5f ? 1.0f - opacity : front.transmittance * back.transmittance, opacity};
+}
+
+/// The sums over a stretch of a ray, before the background. A default one is an empty stretch.
+template <int Channels>
+struct composited {
+  attenuation light;
+  float depth = 0.0f;                             ///< The sum of weight times midpoint.
+  float color[Channels > 0 ? Channels : 1] = {};  ///< The sum of weight times value.
+
+  /// Of one sample with `Channels` values.
+  MARCHKIT_INLINE static composited of_sample(attenuation light, float midpoint, const float* values) {
+    composited result{light, light.opacity * midpoint};
+    MARCHKIT_UNROLL
+    for (int c = 0; c != Channels; ++c) result.color[c] = light.opacity * values[c];
+    return result;
+  }
+};
+
+/// Two stretches in a row: each sum becomes front + T_front * back.
+template <int Channels>
+MARCHKIT_INLINE composited<Channels> over(const composited<Channels>& front,
+                                          const composited<Channels>& back) {
+  const float through = front.light.transmittance;
+  composited<Channels> result{over(front.light, back.light), fmaf(through, back.depth, front.depth)};
+  MARCHKIT_UNROLL
+  for (int c = 0; c != Channels; ++c) result.color[c] = fmaf(through, back.color[c], front.color[c]);
+  return result;
+}
+
+/// over() as an operator for scans and reductions.
+struct front_to_back {
+  template <class T>
+  MARCHKIT_INLINE T operator()(const T& front, const T& back) const {
+    return over(front, back);
+  }
+};
+
+/// What an in-kernel field returns for a sample, with any number of channels.
+template <int Channels>
+struct field_values {
+  static constexpr int channels = Channels;
+
+  float density = 0.0f;
+  float values[Channels] = {};
+};
+
+/// The same for RGB.
+struct radiance {
+  static constexpr int channels = 3;
+
+  float density = 0.0f;
+  vec3 color;
+};
+
+namespace detail {
+
+template <int Channels>
+MARCHKIT_INLINE field_values<Channels> as_field_values(const field_values<Channels>& result) {
+  return result;
+}
+MARCHKIT_INLINE field_values<3> as_field_values(const radiance& result) {
+  return {result.density, {result.color.x, result.color.y, result.color.z}};
+}
+
+}  // namespace detail
+}  // namespace marchkit

@@ -1,0 +1,86 @@
+#pragma once
+
+// A grid is any trivially copyable type with these const members, marked MARCHKIT_HOST_DEVICE:
+//
+//   bool occupied(vec3 p)                   required
+//   box bounds()                            required; nothing outside is occupied; may be box::unbounded()
+//   bool may_be_occupied(vec3 a, vec3 b)    optional; false only if no point between a and b is occupied
+//   box occupied_bounds()                   optional; tighter than bounds()
+//
+// The optional two only make marching faster.
+
+#include "grid_view.hpp"
+
+namespace marchkit {
+
+/// Marches without a grid: every step inside `region` is a sample.
+struct no_grid {
+  box region = box::unbounded();
+
+  MARCHKIT_INLINE box bounds() const { return region; }
+  MARCHKIT_INLINE bool occupied(vec3 p) const { return region.contains(p) && detail::is_finite(p); }
+};
+
+/// Several scenes or time steps in one batch: ray i marches grids[indices[i]]. Both arrays are in the
+/// executor's memory, and the grids must be valid. A ray whose index is out of range counts as invalid.
+template <class Grid = grid_view>
+struct grid_per_ray {
+  span<const Grid> grids;
+  view<const int32_t> indices;
+};
+
+namespace detail {
+
+template <class Grid, class = void>
+inline constexpr bool is_grid = false;
+template <class Grid>
+inline constexpr bool is_grid<Grid, void_t<decltype(declval<const Grid&>().occupied(vec3())),
+                                           decltype(box(declval<const Grid&>().bounds()))>> = true;
+
+template <class Grid, class = void>
+inline constexpr bool can_skip = false;
+template <class Grid>
+inline constexpr bool
+    can_skip<Grid, void_t<decltype(declval<const Grid&>().may_be_occupied(vec3(), vec3()))>> = true;
+
+template <class Grid, class = void>
+inline constexpr bool knows_occupied_bounds = false;
+template <class Grid>
+inline constexpr bool
+    knows_occupied_bounds<Grid, void_t<decltype(declval<const Grid&>().occupied_bounds())>> = true;
+
+template <class Grid, class = void>
+inline constexpr bool has_geometry = false;
+template <class Grid>
+inline constexpr bool has_geometry<Grid, void_t<decltype(grid_geometry(declval<const Grid&>().geometry()))>> =
+    true;
+
+template <class Grid>
+MARCHKIT_INLINE box tightest_bounds(const Grid& grid) {
+  if constexpr (knows_occupied_bounds<Grid>) {
+    return grid.occupied_bounds();
+  } else {
+    return grid.bounds();
+  }
+}
+
+template <class Grid>
+MARCHKIT_INLINE bool has_grid_for(const Grid& /*grid*/, int /*ray*/) {
+  return true;
+}
+template <class Grid>
+MARCHKIT_INLINE bool has_grid_for(const grid_per_ray<Grid>& set, int ray) {
+  return set.indices(ray) >= 0 && set.indices(ray) < set.grids.size();
+}
+
+template <class Grid>
+MARCHKIT_INLINE const Grid& grid_for(const Grid& grid, int /*ray*/) {
+  return grid;
+}
+template <class Grid>
+MARCHKIT_INLINE const Grid& grid_for(const grid_per_ray<Grid>& set, int ray) {
+  return set.grids[set.indices(ray)];
+}
+
+}  // namespace detail
+}  // namespace marchkit

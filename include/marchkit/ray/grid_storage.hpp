@@ -1,0 +1,89 @@
+#pragma once
+
+// How a grid's 64-bit words are laid out. This is private and may change: the interchange layout is what
+// to store.
+//
+//   header    the world box around the occupied cells
+//   bricks    4x4x4 cells a word, with cell (x, y, z) in bit 16x + 4y + z
+//   windows   for each scale s from 1 to 4, words of 4x4x4 blocks of 2^s cells a side. A bit says that its
+//             block has an occupied cell. Windows start at every second block, so they overlap, and any
+//             range of up to three blocks a side lies in one word.
+
+#include "../core/bits.hpp"
+#include "grid_geometry.hpp"
+
+namespace marchkit::detail {
+
+inline constexpr int grid_header_words = 4;
+inline constexpr int window_scales = 4;
+
+/// One array of words, [level][x][y][z], in which a word advances by 2^shift cells.
+struct word_array {
+  int start = 0;
+  ivec3 size;
+
+  MARCHKIT_INLINE static word_array over(ivec3 resolution, int shift, int start) {
+    return {start,
+            {((resolution.x - 1) >> shift) + 1, ((resolution.y - 1) >> shift) + 1,
+             ((resolution.z - 1) >> shift) + 1}};
+  }
+  MARCHKIT_INLINE int words(int levels) const { return levels * size.x * size.y * size.z; }
+  MARCHKIT_INLINE int at(int level, int x, int y, int z) const {
+    return start + ((level * size.x + x) * size.y + y) * size.z + z;
+  }
+  /// The level and position of the array's i-th word.
+  MARCHKIT_INLINE grid_cell position(int i) const {
+    const int row = i / size.z, plane = row / size.y;
+    return {plane / size.x, {plane % size.x, row % size.y, i % size.z}};
+  }
+};
+
+/// Needs a valid shape, which keeps every index within an int.
+struct grid_storage {
+  ivec3 resolution;
+  word_array bricks;
+  int window_starts[window_scales] = {};
+  int words = 0;
+
+  grid_storage() = default;
+  MARCHKIT_INLINE explicit grid_storage(const grid_shape& shape)
+      : resolution(shape.resolution), bricks(word_array::over(shape.resolution, 2, grid_header_words)) {
+    words = bricks.start + bricks.words(shape.levels);
+    for (int scale = 1; scale <= window_scales; ++scale) {
+      window_starts[scale - 1] = words;
+      words += word_array::over(resolution, scale + 1, 0).words(shape.levels);
+    }
+  }
+
+  MARCHKIT_INLINE word_array windows(int scale) const {
+    // Selected rather than indexed, which would move a kernel's arguments to local memory.
+    const int fine = scale == 1 ? window_starts[0] : window_starts[1];
+    const int coarse = scale == 3 ? window_starts[2] : window_starts[3];
+    return word_array::over(resolution, scale + 1, scale <= 2 ? fine : coarse);
+  }
+};
+
+MARCHKIT_INLINE constexpr int bit_in_word(int x, int y, int z) {
+  return ((x & 3) << 4) | ((y & 3) << 2) | (z & 3);
+}
+
+/// The bits from (0, 0, 0) through `last`, whose coordinates are in [0, 3].
+MARCHKIT_INLINE uint64_t corner_of_word(ivec3 last) {
+  const uint32_t plane = (bits_through(last.z) * 0x1111u) & bits_through(4 * last.y + 3);
+  const uint32_t two_planes = plane * 0x10001u;
+  return ((static_cast<uint64_t>(two_planes) << 32) | two_planes) & (~uint64_t{0} >> (48 - 16 * last.x));
+}
+
+/// False only if no cell from lo through hi is occupied.
+MARCHKIT_INLINE bool any_block_occupied(const grid_storage& storage, const uint64_t* words, int level,
+                                        ivec3 lo, ivec3 hi) {
+  const int extent = greater(greater(hi.x - lo.x, hi.y - lo.y), greater(hi.z - lo.z, 4));
+  const int scale = highest_bit(static_cast<uint32_t>(extent - 1));
+  if (scale > window_scales) return true;
+  const ivec3 first{lo.x >> scale, lo.y >> scale, lo.z >> scale};
+  const uint64_t window = words[storage.windows(scale).at(level, first.x >> 1, first.y >> 1, first.z >> 1)];
+  const ivec3 last{(hi.x >> scale) - first.x, (hi.y >> scale) - first.y, (hi.z >> scale) - first.z};
+  return ((window >> bit_in_word(first.x & 1, first.y & 1, first.z & 1)) & corner_of_word(last)) != 0;
+}
+
+}  // namespace marchkit::detail

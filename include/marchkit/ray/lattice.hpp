@@ -1,0 +1,162 @@
+#pragma once
+
+#include "../core/limits.hpp"
+#include "../core/math.hpp"
+#include "../core/random.hpp"
+#include "../core/status.hpp"
+
+namespace marchkit {
+
+/// Edges lie at t[0] = t_min + jitter * step and t[k+1] = t[k] + min(max(step, cone_angle * t[k]), max_step).
+/// [t[k], t[k+1]] is a sample if its midpoint is below t_max and in an occupied cell.
+struct march_options {
+  float step = 0.0f;  ///< Must be set.
+  float cone_angle = 0.0f;
+  float max_step = infinity;
+  /// Raises t_min to where the ray enters the grid, as nerfacc 0.3 does. Not for unbounded grids.
+  bool start_at_box = false;
+  /// Keeps only each ray's first samples.
+  int max_samples_per_ray = limits::steps_per_ray;
+  /// Shifts each ray's edges by random.uniform(ray) steps.
+  bool jitter = false;
+  random_stream random = {};
+};
+
+MARCHKIT_INLINE status validate(const march_options& options) {
+  using detail::invalid, detail::is_finite, detail::is_nan;
+  if (!is_finite(options.step) || !(options.step > 0.0f))
+    return invalid("options.step", "must be positive and finite");
+  if (is_nan(options.cone_angle) || options.cone_angle < 0.0f || options.cone_angle > limits::cone_angle) {
+    return invalid("options.cone_angle", "must be between 0 and 16");
+  }
+  if (is_nan(options.max_step) || options.max_step < options.step) {
+    return invalid("options.max_step", "must be at least options.step");
+  }
+  if (options.max_samples_per_ray < 0) return invalid("options.max_samples_per_ray", "must not be negative");
+  return {};
+}
+
+namespace detail {
+
+/// log2(1 + x) for x in [0, 16], with the same bits on every machine.
+MARCHKIT_INLINE double log2_of_one_plus(double x) {
+  double whole = 0.0;
+  for (int i = 0; i < 5 && x > 0.5; ++i) {
+    x = 0.5 * (x - 1.0);
+    whole += 1.0;
+  }
+  const double z = x / (2.0 + x), z_squared = z * z;
+  double series = 0.0;  // atanh(z) / z
+  for (int n = 21; n > 0; n -= 2) series = fma(series, z_squared, 1.0 / n);
+  return fma(z * series, 2.8853900817779268, whole);
+}
+
+/// The lowest k in [0, limit] at which a monotone predicate holds, else limit. A good guess ends it in two
+/// probes, and a bad one changes nothing but the time.
+template <class Predicate>
+MARCHKIT_INLINE int search_from(float guess, int limit, Predicate holds) {
+  int low = 0, high = limit, probe = floor_to_index(guess, limit - 1), stride = 1;
+  while (low < high) {
+    const bool found = holds(probe);
+    high = found ? probe : high;
+    low = found ? low : probe + 1;
+    probe += found ? -stride : stride;
+    stride = lesser(2 * stride, limit);
+    if (probe < low || probe >= high) probe = (low + high) / 2;
+  }
+  return low;
+}
+
+/// What the lattices of all rays share.
+struct stepping {
+  float step = 0.0f, cone_angle = 0.0f, max_step = infinity;
+  float growth_high = 0.0f, growth_low = 0.0f;  ///< log2(1 + cone_angle) as the sum of two floats.
+  float growth_start = infinity, growth_end = infinity;
+  float most_growing_steps = 0.0f;  ///< Keeps the power finite.
+  float t_limit = 0.0f;             ///< From here on, floats are too coarse for the step.
+
+  stepping() = default;
+  MARCHKIT_INLINE explicit stepping(const march_options& options)
+      : step(options.step), max_step(options.max_step) {
+    constexpr float steps_in_a_float = 8388608.0f, largest = 1e36f, finest_cone = 1.0f / 2097152.0f;
+    t_limit = fminf(step * steps_in_a_float, largest);
+    if (!(options.cone_angle > 0.0f) || !(max_step > step)) return;
+    const float start = divide_exact(step, options.cone_angle);
+    if (options.cone_angle < finest_cone) {
+      t_limit = fminf(t_limit, start);
+      return;
+    }
+    cone_angle = options.cone_angle;
+    const double growth = log2_of_one_plus(cone_angle);
+    growth_high = static_cast<float>(growth);
+    growth_low = static_cast<float>(growth - static_cast<double>(growth_high));
+    growth_start = start;
+    growth_end = divide_exact(max_step, cone_angle);
+    most_growing_steps = floorf(divide_exact(125.0f, growth_high));
+    t_limit = fminf(fminf(max_step * steps_in_a_float, start * 1e34f), largest);
+  }
+
+  MARCHKIT_INLINE bool uniform() const { return cone_angle == 0.0f; }
+};
+
+/// One ray's edges in closed form: linear, then geometric, then linear again. Edge k depends on k alone,
+/// so lanes compute it independently and skipping cannot move it. Indices are floats, which hold them
+/// exactly.
+struct lattice {
+  static constexpr float never = 2.0f * limits::steps_per_ray;
+
+  float t_first = 0.0f;
+  float k_growing = never, t_growing = infinity;
+  float k_capped = never, t_capped = infinity;
+
+  lattice() = default;
+  MARCHKIT_INLINE lattice(const stepping& s, float first_edge) : t_first(first_edge) {
+    if (s.uniform()) return;
+    k_growing = fminf(fmaxf(ceilf(divide_exact(s.growth_start - t_first, s.step)), 0.0f), never);
+    t_growing = fmaf(k_growing, s.step, t_first);
+    if (!(s.growth_end < s.t_limit)) return;
+    const float guess = divide_roughly(log2_roughly(divide_roughly(s.growth_end, t_growing)), s.growth_high);
+    const auto steps = static_cast<float>(search_from(guess, limits::steps_per_ray + 1, [&](int j) {
+      return grown(s, static_cast<float>(j)) >= s.growth_end;
+    }));
+    k_capped = k_growing + steps;
+    t_capped = grown(s, steps);
+  }
+
+  MARCHKIT_INLINE float uniform_edge(const stepping& s, float k) const { return fmaf(k, s.step, t_first); }
+  MARCHKIT_INLINE float cone_edge(const stepping& s, float k) const {
+    const float curved = grown(s, fmaxf(k - k_growing, 0.0f));
+    const float late = k > k_capped ? fmaf(k - k_capped, s.max_step, t_capped) : curved;
+    return k <= k_growing ? uniform_edge(s, k) : late;
+  }
+  MARCHKIT_INLINE float edge(const stepping& s, float k) const {
+    return s.uniform() ? uniform_edge(s, k) : cone_edge(s, k);
+  }
+
+  MARCHKIT_INLINE static float between(float t_start, float t_end) {
+    return multiply_exact(0.5f, t_start + t_end);
+  }
+  MARCHKIT_INLINE float midpoint(const stepping& s, int k) const {
+    return between(edge(s, static_cast<float>(k)), edge(s, static_cast<float>(k + 1)));
+  }
+
+  /// The first step whose midpoint is at least t, or limits::steps_per_ray.
+  MARCHKIT_INLINE int first_step_from(const stepping& s, float t) const {
+    float guess = divide_roughly(t - t_first, s.step);
+    if (t > t_capped) {
+      guess = k_capped + divide_roughly(t - t_capped, s.max_step);
+    } else if (t > t_growing) {
+      guess = k_growing + divide_roughly(log2_roughly(divide_roughly(t, t_growing)), s.growth_high);
+    }
+    return search_from(guess, limits::steps_per_ray, [&](int k) { return midpoint(s, k) >= t; });
+  }
+
+ private:
+  MARCHKIT_INLINE float grown(const stepping& s, float steps) const {
+    return multiply_exact(t_growing,
+                          exp2_of_product(fminf(steps, s.most_growing_steps), s.growth_high, s.growth_low));
+  }
+};
+
+}  // namespace detail
+}  // namespace marchkit

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "path.hpp"
+
+namespace marchkit {
+namespace detail {
+
+struct end_of_samples {};
+
+/// Range-for over anything with bool next(sample&).
+template <class Marcher>
+class sample_iterator {
+ public:
+  MARCHKIT_INLINE explicit sample_iterator(Marcher& marcher) : marcher_(&marcher) { ++*this; }
+  MARCHKIT_INLINE const sample& operator*() const { return current_; }
+  MARCHKIT_INLINE sample_iterator& operator++() {
+    more_ = marcher_->next(current_);
+    return *this;
+  }
+  MARCHKIT_INLINE bool operator!=(end_of_samples /*end*/) const { return more_; }
+
+ private:
+  Marcher* marcher_;
+  sample current_;
+  bool more_ = false;
+};
+
+template <class Grid>
+MARCHKIT_INLINE bool is_bounded(const Grid& grid) {
+  return is_finite(grid.bounds().size());
+}
+
+/// Plans a ray inside a user's kernel, where nobody has checked the options.
+template <class Grid>
+MARCHKIT_INLINE planned_path plan_unchecked(const ray& r, const Grid& grid, const march_options& options,
+                                            const stepping& s, int64_t index) {
+  if (!validate(options).ok() || (options.start_at_box && !is_bounded(grid))) return {{}, ray_end::invalid};
+  return plan_path(r, grid, s, options.start_at_box, options.jitter ? options.random.uniform(index) : 0.0f);
+}
+
+}  // namespace detail
+
+/// The samples of one ray, one at a time. Made by march_ray().
+template <class Grid>
+class ray_marcher {
+ public:
+  MARCHKIT_INLINE ray_marcher(const ray& r, const Grid& grid, const march_options& options, int64_t index)
+      : grid_(grid),
+        stepping_(options),
+        plan_(detail::plan_unchecked(r, grid, options, stepping_, index)),
+        word_(plan_.steps.k_begin - detail::word_steps),
+        allowance_(options.max_samples_per_ray) {}
+
+  /// False once there are no more.
+  MARCHKIT_INLINE bool next(sample& result) {
+    const detail::path& path = plan_.steps;
+    while (pending_ == 0) {
+      if (word_ + detail::word_steps >= path.k_end) return false;
+      word_ += detail::word_steps;
+      if (!detail::word_may_have_samples(path, grid_, stepping_, word_)) continue;
+      MARCHKIT_NO_UNROLL
+      for (int i = 0; i < detail::word_steps; i += 4)
+        pending_ |= detail::test_steps<4>(path, grid_, stepping_, word_ + i) << i;
+    }
+    if (allowance_ == 0) {
+      plan_.end = ray_end::sample_cap;
+      return false;
+    }
+    --allowance_;
+    result = path.sample_at(stepping_, word_ + detail::lowest_bit(pending_));
+    pending_ &= pending_ - 1;
+    return true;
+  }
+
+  /// Final once next() has returned false.
+  MARCHKIT_INLINE ray_end ending() const { return plan_.end; }
+
+  MARCHKIT_INLINE detail::sample_iterator<ray_marcher> begin() {
+    return detail::sample_iterator<ray_marcher>(*this);
+  }
+  MARCHKIT_INLINE detail::end_of_samples end() const { return {}; }
+
+ private:
+  Grid grid_;
+  detail::stepping stepping_;
+  detail::planned_path plan_;
+  int word_, allowance_;
+  uint32_t pending_ = 0;
+};
+
+/// Marches in one thread, giving exactly the samples of march():
+///
+///   for (sample s : march_ray(r, grid, options)) optical_depth += fog(s.position) * s.width();
+///
+/// `index` is the ray's place in its batch, which picks its jitter.
+template <class Grid>
+MARCHKIT_INLINE ray_marcher<Grid> march_ray(const ray& r, const Grid& grid, const march_options& options,
+                                            int64_t index = 0) {
+  return {r, grid, options, index};
+}
+
+}  // namespace marchkit
