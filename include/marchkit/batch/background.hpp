@@ -1,0 +1,38 @@
+#pragma once
+
+#include "detail/arguments.hpp"
+
+namespace marchkit {
+
+/// What shows through a ray: color = sum(weight * value) + (1 - opacity) * background.
+class background_color {
+ public:
+  /// Zero in every channel.
+  background_color() = default;
+  /// The same in every channel.
+  MARCHKIT_INLINE background_color(float gray) : constant_(gray) {}
+  /// For three channels.
+  MARCHKIT_INLINE background_color(vec3 color) : constant_(color), is_rgb_(true) {}
+  /// In the executor's memory: one row for all rays, or a row for each.
+  template <class Array, class = detail::view_of<Array>>
+  background_color(Array&& colors) : rows_(colors) {}
+
+  MARCHKIT_INLINE float operator()(int ray, int channel) const {
+    if (rows_.present()) return rows_(rows_.rows() == 1 ? 0 : ray, channel);
+    return constant_[channel];
+  }
+
+  template <class Executor>
+  void check_arguments(detail::arguments<Executor>& check, int64_t rays, int channels) const {
+    check.require(!is_rgb_ || channels == 3, "options.background",
+                  "is a vec3, but the values do not have three channels");
+    check.absent_or_exactly("options.background", rows_, rows_.rows() == 1 ? 1 : rays, channels);
+  }
+
+ private:
+  view<const float, dynamic_channels> rows_;
+  vec3 constant_;
+  bool is_rgb_ = false;
+};
+
+}  // namespace marchkit

@@ -1,0 +1,225 @@
+#pragma once
+
+#include "composite.hpp"
+
+namespace marchkit {
+
+/// The gradients of the loss with respect to composite_outputs. An absent one is zero.
+struct composite_gradients {
+  // For each ray.
+  view<const float, dynamic_channels> color = {};
+  view<const float> opacity = {}, depth = {};
+  // For each sample.
+  view<const float> weights = {}, transmittance = {}, alpha = {};
+};
+
+/// The gradients with respect to composite()'s inputs, each stored as its input is. Each is optional.
+template <class SourceElement = float, class ValueElement = float>
+struct sample_gradients {
+  view<SourceElement> source = {};  ///< Density or alpha.
+  view<ValueElement, dynamic_channels> values = {};
+  view<float> t_starts = {}, t_ends = {};
+};
+
+namespace detail {
+
+/// With g[i] the loss's slope in w[i], the slope in alpha[i] is T[i] (g[i] - R[i]), where R[i] composites g
+/// over the samples behind i. So it takes a scan each way, and no division.
+template <class Source, class T, int Channels>
+struct composite_gradient_operation : segment_operation {
+  static constexpr bool wide = Channels == dynamic_channels;
+  static constexpr int carried = narrow_channels<Channels>;
+  static constexpr bool stores = true, needs_rays = true;
+  static constexpr int resident_warps = 20;
+  using behind = composited<0>;  // Its depth is R.
+  template <int Lanes>
+  using shared = wide_memory<Channels, items * Lanes>;
+
+  monoid<attenuation, front_to_back> forward;
+  monoid<behind, front_to_back> backward;
+  opacity_reader<Source> opacity;
+  view<const T, Channels> values;
+  background_color background;
+  composite_gradients upstream;
+  sample_gradients<typename Source::element_type, T> out;
+
+  struct ray_slopes {
+    float color[greater(carried, 1)] = {};
+    float opacity = 0.0f;  ///< Less what the background loses.
+    float depth = 0.0f;
+  };
+
+  struct data {
+    opacity_tile<Source, items> opacity;
+    ray_slopes rays[items] = {};
+    float slopes[items] = {};  ///< g.
+    packet<float, items> grad_transmittance = {};
+  };
+
+  template <class Group>
+  MARCHKIT_INLINE data load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
+                                    const tile<items>& at) const {
+    return {opacity.load(at)};
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, [[maybe_unused]] shared<Group::size>& memory,
+                            const tile<items>& at) const {
+    data d{opacity.load(at)};
+    [[maybe_unused]] const auto row = load_if_narrow(values, at);
+    const auto grad_weights = load_rows_if_present(upstream.weights, at);
+    d.grad_transmittance = load_rows_if_present(upstream.transmittance, at);
+    gather_rays(at, d.rays);
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      d.slopes[j] = fmaf(d.rays[j].depth, d.opacity.midpoint(j), d.rays[j].opacity + grad_weights[j]);
+      if constexpr (carried > 0) {
+        MARCHKIT_UNROLL
+        for (int c = 0; c < carried; ++c)
+          d.slopes[j] = fmaf(d.rays[j].color[c], row[j * carried + c], d.slopes[j]);
+      }
+    }
+    if constexpr (wide) {
+      if (!upstream.color.present()) return d;
+      const int origin =
+          share_tile(group, memory, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
+      wide_dots(group, memory, origin, at, values, upstream.color, background);
+      MARCHKIT_UNROLL
+      for (int j = 0; j < items; ++j) d.slopes[j] = memory.extras[at.first - origin + j];
+    }
+    return d;
+  }
+
+  MARCHKIT_INLINE attenuation forward_term(const data& d, int j) const { return d.opacity.light(j); }
+  MARCHKIT_INLINE behind backward_term(const data& d, int j) const {
+    const attenuation light = d.opacity.light(j);
+    return {light, fmaf(light.opacity, d.slopes[j], d.grad_transmittance[j])};
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group,
+                             [[maybe_unused]] shared<Group::size>& memory, const tile<items>& at,
+                             const data& d, const attenuation (&before)[items],
+                             const behind (&after)[items]) const {
+    const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
+    const auto weight = [&](int j) { return before[j].transmittance * d.opacity.light(j).opacity; };
+    const auto by_alpha = [&](int j) {
+      return fmaf(before[j].transmittance, d.slopes[j] - after[j].depth, grad_alpha[j]);
+    };
+    const auto by_thickness = [&](int j) { return by_alpha(j) * d.opacity.light(j).transmittance; };
+    const auto by_width = [&](int j) {
+      return Source::is_density && is_finite(d.opacity.values[j]) ? by_thickness(j) * d.opacity.values[j]
+                                                                  : 0.0f;
+    };
+    const auto by_edge = [&](int j) { return 0.5f * d.rays[j].depth * weight(j); };
+
+    store_rows(out.source, at, [&](int j, int /*channel*/) {
+      return Source::is_density ? by_thickness(j) * d.opacity.width(j) : by_alpha(j);
+    });
+    store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge(j) - by_width(j); });
+    store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
+    if constexpr (carried > 0) {
+      store_rows(with_channels<carried>(out.values), at,
+                 [&](int j, int c) { return weight(j) * d.rays[j].color[c]; });
+    } else if constexpr (wide) {
+      if (!out.values.present()) return;
+      const int origin = share_tile(group, memory, at, weight, [](int /*j*/) { return 0.0f; });
+      wide_scatter(group, memory, origin, at, upstream.color, out.values);
+    }
+  }
+
+ private:
+  MARCHKIT_INLINE ray_slopes slopes_of(int ray) const {
+    ray_slopes slopes;
+    if (upstream.opacity.present()) slopes.opacity = upstream.opacity(ray);
+    if (upstream.depth.present()) slopes.depth = upstream.depth(ray);
+    if (!upstream.color.present()) return slopes;
+    MARCHKIT_UNROLL
+    for (int c = 0; c != carried; ++c) slopes.color[c] = upstream.color(ray, c);
+    MARCHKIT_UNROLL
+    for (int c = 0; c != carried; ++c)
+      slopes.opacity = fmaf(-slopes.color[c], background(ray, c), slopes.opacity);
+    return slopes;
+  }
+
+  /// One turn for each ray that the lane has samples of, which is nearly always one.
+  MARCHKIT_INLINE void gather_rays(const tile<items>& at, ray_slopes (&slopes)[items]) const {
+    MARCHKIT_NO_UNROLL
+    for (uint32_t starts = at.heads | 1u; starts != 0; starts &= starts - 1) {
+      const int first = lowest_bit(starts);
+      int ray = at.rays[0];
+      MARCHKIT_UNROLL
+      for (int j = 1; j < items; ++j) ray = j == first ? at.rays[j] : ray;
+      const ray_slopes loaded = slopes_of(ray);
+      MARCHKIT_UNROLL
+      for (int j = 0; j < items; ++j) {
+        if (j >= first) slopes[j] = loaded;
+      }
+    }
+  }
+};
+
+template <int Channels, class Executor, class Source, class T>
+status run_composite_backward(const Executor& executor, const intervals& samples, const Source& source,
+                              view<const T, dynamic_channels> values, const composite_options& options,
+                              const composite_gradients& upstream,
+                              const sample_gradients<typename Source::element_type, T>& output,
+                              const scratch_view& scratch) {
+  const int64_t n = samples.layout.capacity();
+  arguments check(executor);
+  check_opacity(check, samples, source, upstream.depth.present());
+  if constexpr (Channels == 0) {
+    check.require(!upstream.color.present(), "gradients.color", "needs the values that were composited");
+    check.require(!output.values.present(), "output.values", "needs the values that were composited");
+  } else {
+    check.at_least("values", values, n)
+        .absent_or_at_least("output.values", output.values, n, values.channels());
+    options.background.check_arguments(check, samples.layout.rays(), values.channels());
+  }
+  check_composited(check, samples.layout, upstream, values.channels(),
+                   {"gradients.color", "gradients.opacity", "gradients.depth", "gradients.weights",
+                    "gradients.transmittance", "gradients.alpha"});
+  check.absent_or_at_least("output.source", output.source, n);
+  check.absent_or_at_least("output.t_starts", output.t_starts, n)
+      .absent_or_at_least("output.t_ends", output.t_ends, n);
+  const composite_gradient_operation<Source, T, Channels> op{{},
+                                                             {},
+                                                             {},
+                                                             {samples, source, upstream.depth.present()},
+                                                             with_channels<Channels>(values),
+                                                             options.background,
+                                                             upstream,
+                                                             output};
+  return run_segments(executor, check, samples.layout, op, scratch);
+}
+
+}  // namespace detail
+
+/// The gradients of composite(), from the same inputs; it needs nothing saved from the forward pass. They
+/// stay finite for alpha = 1 and for an infinite density, whose gradient through the width is 0. No output
+/// may overlap an input. The scratch is segment_scratch_bytes(samples).
+template <class Executor, class Source, class Values>
+status composite_backward(
+    const Executor& executor, const intervals& samples, const Source& source, const Values& values,
+    const composite_options& options, const composite_gradients& gradients,
+    const sample_gradients<typename Source::element_type, detail::stored_in<const Values>>& output,
+    const scratch_view& scratch) {
+  const auto input = detail::as_view(values);
+  const view<const detail::stored_in<const Values>, dynamic_channels> any = input;
+  return detail::dispatch_channels(input, [&](auto count) {
+    return detail::run_composite_backward<decltype(count)::value>(executor, samples, source, any, options,
+                                                                  gradients, output, scratch);
+  });
+}
+
+/// The same without values.
+template <class Executor, class Source>
+status composite_backward(const Executor& executor, const intervals& samples, const Source& source,
+                          const composite_gradients& gradients,
+                          const sample_gradients<typename Source::element_type>& output,
+                          const scratch_view& scratch) {
+  return detail::run_composite_backward<0>(executor, samples, source, view<const float, dynamic_channels>{},
+                                           {}, gradients, output, scratch);
+}
+
+}  // namespace marchkit

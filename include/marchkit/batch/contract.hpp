@@ -1,0 +1,84 @@
+#pragma once
+
+// Contraction of whole arrays. An output may be the same array as an input.
+
+#include "../ray/grid_geometry.hpp"
+#include "detail/arguments.hpp"
+
+namespace marchkit {
+namespace detail {
+
+struct contract_points {
+  contraction map;
+  view<const float, 3> points;
+  view<float, 3> unit;
+  MARCHKIT_INLINE void operator()(int64_t i) const { unit.store3(i, map.to_unit(points.load3(i))); }
+};
+
+struct uncontract_points {
+  contraction map;
+  view<const float, 3> unit;
+  view<float, 3> points;
+  view<uint8_t> valid;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const maybe_point result = map.from_unit(unit.load3(i));
+    points.store3(i, result.valid ? result.point : vec3(bit_cast<float>(0x7fc00000u)));
+    if (valid.present()) valid(i) = result.valid ? 1 : 0;
+  }
+};
+
+struct contract_gradients {
+  contraction map;
+  view<const float, 3> points, grad_unit;
+  view<float, 3> grad_points;
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    grad_points.store3(i, map.gradient(points.load3(i), grad_unit.load3(i)));
+  }
+};
+
+}  // namespace detail
+
+/// unit[i] = map.to_unit(points[i]).
+template <class Executor>
+status contract(const Executor& executor, const contraction& map, view<const float, 3> points,
+                view<float, 3> unit) {
+  const int64_t n = points.rows();
+  MARCHKIT_TRY(detail::arguments(executor)
+                   .also(validate(map))
+                   .exactly("points", points, n)
+                   .exactly("unit", unit, n)
+                   .result());
+  return executor.for_each(n, detail::contract_points{map, points, unit});
+}
+
+/// points[i] = map.from_unit(unit[i]). Outside the map's image the point is NaN and the optional `valid`
+/// false.
+template <class Executor>
+status contract_inverse(const Executor& executor, const contraction& map, view<const float, 3> unit,
+                        view<float, 3> points, view<uint8_t> valid = {}) {
+  const int64_t n = unit.rows();
+  detail::arguments check(executor);
+  check.also(validate(map))
+      .exactly("unit", unit, n)
+      .exactly("points", points, n)
+      .absent_or_exactly("valid", valid, n);
+  MARCHKIT_TRY(check.result());
+  return executor.for_each(n, detail::uncontract_points{map, unit, points, valid});
+}
+
+/// grad_points[i] = map.gradient(points[i], grad_unit[i]).
+template <class Executor>
+status contract_backward(const Executor& executor, const contraction& map, view<const float, 3> points,
+                         view<const float, 3> grad_unit, view<float, 3> grad_points) {
+  const int64_t n = points.rows();
+  detail::arguments check(executor);
+  check.also(validate(map))
+      .exactly("points", points, n)
+      .exactly("grad_unit", grad_unit, n)
+      .exactly("grad_points", grad_points, n);
+  MARCHKIT_TRY(check.result());
+  return executor.for_each(n, detail::contract_gradients{map, points, grad_unit, grad_points});
+}
+
+}  // namespace marchkit

@@ -1,0 +1,59 @@
+#pragma once
+
+// Up to four channels ride through a scan in a lane's registers. With more, the lanes spread across the
+// channels instead, and take each sample's weight and ray from shared memory.
+
+#include "../../core/status.hpp"
+#include "tile.hpp"
+
+namespace marchkit::detail {
+
+inline constexpr int most_narrow_channels = 4;
+
+template <int Channels>
+struct channel_count {
+  static constexpr int value = Channels;
+};
+
+/// Calls run(channel_count<C>) with the narrow count of a view, or with dynamic_channels for a wide one.
+template <class T, int Channels, class Run>
+status dispatch_channels(const view<T, Channels>& values, Run run) {
+  static_assert(is_real_storage<T>, "marchkit: values must be float, half or bfloat16.");
+  if constexpr (Channels == dynamic_channels) {
+    if (values.channels() == 1) return run(channel_count<1>{});
+    if (values.channels() == 2) return run(channel_count<2>{});
+    if (values.channels() == 3) return run(channel_count<3>{});
+    if (values.channels() == 4) return run(channel_count<4>{});
+  }
+  constexpr int otherwise = Channels <= most_narrow_channels ? Channels : dynamic_channels;
+  return run(channel_count<otherwise>{});
+}
+
+/// The channels that a scan carries.
+template <int Channels>
+inline constexpr int narrow_channels = Channels == dynamic_channels ? 0 : Channels;
+
+template <class T, int Channels, int Items>
+using narrow_packet = conditional<(Channels > 0), packet<T, Items * greater(Channels, 1)>, nothing>;
+
+template <class T, int Channels, int Items>
+MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(
+    [[maybe_unused]] const view<const T, Channels>& values, [[maybe_unused]] const tile<Items>& at) {
+  if constexpr (Channels > 0) {
+    return load_rows_if_present(values, at);
+  } else {
+    return {};
+  }
+}
+
+template <int TileSamples>
+struct wide_tile {
+  float weights[TileSamples];
+  float extras[TileSamples];  // The transmittance behind each sample, or its dot product.
+  int rays[TileSamples];
+};
+
+template <int Channels, int TileSamples>
+using wide_memory = conditional<Channels == dynamic_channels, wide_tile<TileSamples>, nothing>;
+
+}  // namespace marchkit::detail

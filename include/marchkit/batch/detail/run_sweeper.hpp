@@ -1,0 +1,174 @@
+#pragma once
+
+// Applies an operation to one run.
+
+#include "ray_run.hpp"
+#include "segment_operation.hpp"
+
+namespace marchkit::detail {
+
+/// Rays up to this long are never split over groups.
+inline constexpr int longest_unsplit_ray = 2048;
+
+template <class Operation>
+struct scan_carries {
+  forward_value<Operation> forward;
+  backward_value<Operation> backward;
+};
+
+template <class Operation, int Lanes>
+struct sweep_memory {
+  static constexpr int tile_samples = Operation::items * Lanes;
+  static constexpr bool two_way = scans_forward<Operation> && scans_backward<Operation>;
+  static constexpr int checkpoint_count = two_way ? 4096 / tile_samples : 1;
+
+  run_table<tile_samples> table;
+  forward_value<Operation> checkpoints[checkpoint_count];  // The forward carry into each tile.
+  typename Operation::template shared<Lanes> own;
+};
+
+template <class Operation, class Group>
+struct run_sweeper {
+  static constexpr int items = Operation::items;
+  using memory_type = sweep_memory<Operation, Group::size>;
+  using forward_type = forward_value<Operation>;
+  using backward_type = backward_value<Operation>;
+
+  const Operation& op;
+  const Group& group;
+  memory_type& memory;
+  int live_end;
+
+  MARCHKIT_INLINE scan_carries<Operation> no_carries() const {
+    return {op.forward.identity(), op.backward.identity()};
+  }
+
+  /// `carries` combines the ray's samples on either side of a piece.
+  MARCHKIT_INLINE void sweep(const ray_run& run, scan_carries<Operation> carries) const {
+    const int tiles = run.tiles(memory_type::tile_samples);
+    if constexpr (memory_type::two_way) {
+      // A run with more tiles than checkpoints goes in blocks from its end, each scanned up to anew.
+      for (int stop = tiles; stop > 0; stop -= memory_type::checkpoint_count) {
+        const int start = greater(stop - memory_type::checkpoint_count, 0);
+        note_checkpoints(run, carries.forward, start, stop);
+        for (int index = stop - 1; index >= start; --index) {
+          forward_type checkpoint = memory.checkpoints[index - start];
+          process(run, index, checkpoint, carries.backward);
+        }
+      }
+    } else {
+      MARCHKIT_NO_UNROLL
+      for (int step = 0; step < tiles; ++step) {
+        process(run, scans_backward<Operation> ? tiles - 1 - step : step, carries.forward, carries.backward);
+      }
+    }
+  }
+
+  /// Combines a piece's terms, in each direction.
+  MARCHKIT_INLINE scan_carries<Operation> summarise(const ray_run& piece) const {
+    scan_carries<Operation> total = no_carries();
+    MARCHKIT_NO_UNROLL
+    for (int index = 0; index < piece.tiles(memory_type::tile_samples); ++index) {
+      const auto at = piece.place_tile<items>(group, index, live_end);
+      const auto data = op.load(group, memory.own, at);
+      if constexpr (scans_forward<Operation>) {
+        forward_type terms[items];
+        forward_terms(at, data, terms);
+        total.forward = op.forward(total.forward, reduce_tile(op.forward, terms));
+      }
+      if constexpr (scans_backward<Operation>) {
+        backward_type terms[items];
+        backward_terms(at, data, terms);
+        total.backward = op.backward(total.backward, reduce_tile(op.backward, terms));
+      }
+    }
+    return total;
+  }
+
+ private:
+  template <class Monoid, class T>
+  MARCHKIT_INLINE T reduce_tile(const Monoid& combine, const T (&terms)[items]) const {
+    T own = terms[0];
+    MARCHKIT_UNROLL
+    for (int j = 1; j < items; ++j) own = combine(own, terms[j]);
+    return group_reduce(group, own, combine);
+  }
+
+  template <class Data>
+  MARCHKIT_INLINE void forward_terms(const tile<items>& at, const Data& data,
+                                     forward_type (&terms)[items]) const {
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      const forward_type term = op.forward_term(data, j);
+      terms[j] = at.has(j) ? term : op.forward.identity();
+    }
+  }
+
+  template <class Data>
+  MARCHKIT_INLINE void backward_terms(const tile<items>& at, const Data& data,
+                                      backward_type (&terms)[items]) const {
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      const backward_type term = op.backward_term(data, j);
+      terms[j] = at.has(j) ? term : op.backward.identity();
+    }
+  }
+
+  MARCHKIT_INLINE void note_checkpoints(const ray_run& run, forward_type carry, int start, int stop) const {
+    group.sync();
+    MARCHKIT_NO_UNROLL
+    for (int index = 0;; ++index) {
+      if (index >= start && group.rank() == 0) memory.checkpoints[index - start] = carry;
+      if (index == stop - 1) break;
+      auto at = run.place_tile<items>(group, index, live_end);
+      const auto data = op.load_forward(group, memory.own, at);
+      run.find_rays<false>(group, memory.table, index, at);
+      forward_type terms[items], unused[items];
+      forward_terms(at, data, terms);
+      scan_tile<false>(group, op.forward, at, terms, carry, unused);
+    }
+    group.sync();
+  }
+
+  MARCHKIT_INLINE void process(const ray_run& run, int index, [[maybe_unused]] forward_type& forward_carry,
+                               [[maybe_unused]] backward_type& backward_carry) const {
+    auto at = run.place_tile<items>(group, index, live_end);
+    if constexpr (Operation::needs_rays) run.find_rays<true>(group, memory.table, index, at);
+    const auto data = op.load(group, memory.own, at);
+    if constexpr (!Operation::needs_rays) run.find_rays<Operation::finishes>(group, memory.table, index, at);
+
+    [[maybe_unused]] forward_type before[items] = {};
+    [[maybe_unused]] backward_type after[items] = {};
+    if constexpr (scans_forward<Operation>) {
+      forward_type terms[items];
+      forward_terms(at, data, terms);
+      scan_tile<false>(group, op.forward, at, terms, forward_carry, before);
+      if constexpr (Operation::finishes) finish_rays(at, terms, before);
+    }
+    if constexpr (scans_backward<Operation>) {
+      backward_type terms[items];
+      backward_terms(at, data, terms);
+      scan_tile<true>(group, op.backward, at, terms, backward_carry, after);
+    }
+    if constexpr (Operation::stores) op.store(group, memory.own, at, data, before, after);
+  }
+
+  /// A loop with selects, since most lanes end no ray and few end two.
+  MARCHKIT_INLINE void finish_rays(const tile<items>& at, const forward_type (&terms)[items],
+                                   const forward_type (&before)[items]) const {
+    MARCHKIT_NO_UNROLL
+    for (uint32_t tails = at.tails; tails != 0; tails &= tails - 1) {
+      forward_type total = op.forward(before[items - 1], terms[items - 1]);
+      int ray = at.rays[items - 1];
+      MARCHKIT_UNROLL
+      for (int j = items - 2; j >= 0; --j) {
+        const bool chosen = ((tails >> j) & 1u) != 0;
+        total = chosen ? op.forward(before[j], terms[j]) : total;
+        ray = chosen ? at.rays[j] : ray;
+      }
+      op.finish(ray, total);
+    }
+  }
+};
+
+}  // namespace marchkit::detail

@@ -1,0 +1,234 @@
+#pragma once
+
+// Moves data between a tile's samples and their rays, with the lanes spread across many channels.
+
+#include "../../core/segments.hpp"
+#include "channels.hpp"
+
+namespace marchkit::detail {
+
+/// A lane's place in a wide array: 16 bytes of channels in every `row_step`-th row.
+template <class T, class Group>
+struct wide_lane {
+  static constexpr int width = 16 / sizeof(T);
+  using values = packet<plain<T>, width>;
+
+  view<T, dynamic_channels> array;
+  int lanes_per_row = 1, row_step = 1, row = 0, channel = 0;
+  bool vectors = false;
+
+  MARCHKIT_INLINE wide_lane(const Group& group, const view<T, dynamic_channels>& wide) : array(wide) {
+    const bool interleaved = array.channel_stride() == 1;
+    const int shift = interleaved
+                          ? lesser(highest_bit(static_cast<uint32_t>((array.channels() - 1) / width)) + 1,
+                                   highest_bit(Group::size))
+                          : 0;
+    lanes_per_row = 1 << shift;
+    row_step = Group::size >> shift;
+    row = group.rank() >> shift;
+    channel = (group.rank() & (lanes_per_row - 1)) * width;
+    vectors = interleaved && array.channels() % width == 0 && array.row_stride() % width == 0 &&
+              is_aligned<16>(array.base());
+  }
+
+  MARCHKIT_INLINE int channels_per_pass() const { return lanes_per_row * width; }
+
+  /// Zeros past the last channel.
+  MARCHKIT_INLINE values load(int sample, int c) const {
+    values result;
+    if (vectors) {
+      if (c < array.channels()) result.read(array.base() + sample * array.row_stride() + c);
+      return result;
+    }
+    MARCHKIT_UNROLL
+    for (int i = 0; i < width; ++i) {
+      if (c + i < array.channels()) result.set_stored(i, array(sample, c + i));
+    }
+    return result;
+  }
+
+  MARCHKIT_INLINE void store(int sample, int c, const values& storing) const {
+    if (vectors) {
+      if (c < array.channels()) storing.write(array.base() + sample * array.row_stride() + c);
+      return;
+    }
+    MARCHKIT_UNROLL
+    for (int i = 0; i < width; ++i) {
+      if (c + i < array.channels()) array(sample, c + i) = storing.stored(i);
+    }
+  }
+};
+
+/// Makes a tile's rays, and each sample's weight(j) and extra(j), visible to all lanes. Returns the sample at
+/// the start of the shared arrays.
+template <class Group, int Items, class Memory, class Weight, class Extra>
+MARCHKIT_INLINE int share_tile(const Group& group, Memory& memory, const tile<Items>& at, Weight weight,
+                               Extra extra) {
+  const int slot = group.rank() * Items;
+  group.sync();
+  MARCHKIT_UNROLL
+  for (int j = 0; j < Items; ++j) {
+    memory.weights[slot + j] = weight(j);
+    memory.extras[slot + j] = extra(j);
+    memory.rays[slot + j] = at.rays[j];
+  }
+  group.sync();
+  return at.first - slot;
+}
+
+inline constexpr int wide_rows_in_flight = 4;
+
+/// Adds weight * values to each ray's row of `sums`, which a ray's first sample overwrites. Its last sample
+/// also adds extra * behind(ray, channel). One lane owns each element throughout, so the order is fixed.
+template <class Group, int Items, class Memory, class T, class Behind>
+MARCHKIT_INLINE void wide_accumulate(const Group& group, const Memory& memory, int origin,
+                                     const tile<Items>& at, const segments& layout,
+                                     const view<const T, dynamic_channels>& values,
+                                     const view<float, dynamic_channels>& sums, const Behind& behind) {
+  using lane_type = wide_lane<const T, Group>;
+  const lane_type lane(group, values);
+  for (int begin = at.begin; begin < at.end;) {
+    const int ray = memory.rays[begin - origin], ray_begin = layout.offset(ray),
+              ray_end = layout.offset(ray + 1);
+    const int end = clamp(ray_end, begin + 1, at.end);
+    for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
+      const int c = pass + lane.channel;
+      float sum[lane_type::width] = {};
+      if (lane.row == 0 && begin > ray_begin) {
+        MARCHKIT_UNROLL
+        for (int i = 0; i < lane_type::width; ++i)
+          sum[i] = c + i < values.channels() ? sums(ray, c + i) : 0.0f;
+      }
+      MARCHKIT_NO_UNROLL
+      for (int first = begin + lane.row; first < end; first += wide_rows_in_flight * lane.row_step) {
+        typename lane_type::values rows[wide_rows_in_flight];
+        MARCHKIT_UNROLL
+        for (int n = 0; n < wide_rows_in_flight; ++n) {
+          if (first + n * lane.row_step < end) rows[n] = lane.load(first + n * lane.row_step, c);
+        }
+        MARCHKIT_UNROLL
+        for (int n = 0; n < wide_rows_in_flight; ++n) {
+          const float weight =
+              first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
+          MARCHKIT_UNROLL
+          for (int i = 0; i < lane_type::width; ++i) sum[i] = fmaf(weight, rows[n][i], sum[i]);
+        }
+      }
+      MARCHKIT_NO_UNROLL
+      for (int distance = Group::size / 2; distance >= lane.lanes_per_row; distance /= 2) {
+        MARCHKIT_UNROLL
+        for (float& value : sum) value += group.shuffle_down(value, distance);
+      }
+      if (lane.row != 0) continue;
+      const float showing = memory.extras[end - 1 - origin];
+      MARCHKIT_UNROLL
+      for (int i = 0; i < lane_type::width; ++i) {
+        if (c + i < values.channels())
+          sums(ray, c + i) = end == ray_end ? fmaf(showing, behind(ray, c + i), sum[i]) : sum[i];
+      }
+    }
+    begin = end;
+  }
+}
+
+/// Sets the rows of empty rays, `first_ray + i` for each bit i, to behind(ray, channel).
+template <class Group, class Behind>
+MARCHKIT_INLINE void wide_fill(const Group& group, int first_ray, uint32_t empty,
+                               const view<float, dynamic_channels>& sums, const Behind& behind) {
+  const wide_lane<float, Group> lane(group, sums);
+  for (int i = lane.row; i < Group::size && (empty >> i) != 0; i += lane.row_step) {
+    if (((empty >> i) & 1u) == 0) continue;
+    for (int c = lane.channel; c < sums.channels(); c += lane.channels_per_pass()) {
+      packet<float, 4> row;
+      MARCHKIT_UNROLL
+      for (int k = 0; k < 4; ++k) row.set(k, behind(first_ray + i, lesser(c + k, sums.channels() - 1)));
+      lane.store(first_ray + i, c, row);
+    }
+  }
+}
+
+/// A lane's channels of one ray's row, reloaded only when the ray changes.
+template <int Width>
+struct cached_row {
+  int ray = -1;
+  float values[Width] = {};
+
+  /// Whether it was reloaded.
+  template <class T>
+  MARCHKIT_INLINE bool update(const view<const T, dynamic_channels>& rows, int next_ray, int c) {
+    if (next_ray == ray) return false;
+    ray = next_ray;
+    MARCHKIT_UNROLL
+    for (int i = 0; i < Width; ++i) values[i] = c + i < rows.channels() ? rows.load(ray, c + i) : 0.0f;
+    return true;
+  }
+};
+
+/// Adds dot(per_ray[ray], values[sample] - behind(ray)) to each sample's extra.
+template <class Group, int Items, class Memory, class T, class Behind>
+MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, const tile<Items>& at,
+                               const view<const T, dynamic_channels>& values,
+                               const view<const float, dynamic_channels>& per_ray_rows,
+                               const Behind& behind) {
+  using lane_type = wide_lane<const T, Group>;
+  const lane_type lane(group, values);
+  for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
+    const int c = pass + lane.channel;
+    cached_row<lane_type::width> row;
+    float bias = 0.0f;
+    MARCHKIT_NO_UNROLL
+    for (int round = at.begin; round < at.end; round += wide_rows_in_flight * lane.row_step) {
+      typename lane_type::values rows[wide_rows_in_flight];
+      MARCHKIT_UNROLL
+      for (int n = 0; n < wide_rows_in_flight; ++n) {
+        const int sample = round + n * lane.row_step + lane.row;
+        if (sample < at.end) rows[n] = lane.load(sample, c);
+      }
+      MARCHKIT_UNROLL
+      for (int n = 0; n < wide_rows_in_flight; ++n) {
+        const int sample = round + n * lane.row_step + lane.row;
+        if (sample < at.end && row.update(per_ray_rows, memory.rays[sample - origin], c)) {
+          bias = 0.0f;
+          MARCHKIT_UNROLL
+          for (int i = 0; i < lane_type::width; ++i)
+            bias -= row.values[i] * behind(row.ray, lesser(c + i, values.channels() - 1));
+        }
+        float sum = bias;
+        MARCHKIT_UNROLL
+        for (int i = 0; i < lane_type::width; ++i) sum = fmaf(row.values[i], rows[n][i], sum);
+        MARCHKIT_NO_UNROLL
+        for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
+          sum += group.shuffle_down(sum, distance);
+        if (lane.channel == 0 && sample < at.end) memory.extras[sample - origin] += sum;
+      }
+    }
+  }
+  group.sync();
+}
+
+/// output[sample] = weight * per_ray[ray]; zeros if that is absent.
+template <class Group, int Items, class Memory, class In, class Out>
+MARCHKIT_INLINE void wide_scatter(const Group& group, const Memory& memory, int origin, const tile<Items>& at,
+                                  const view<const In, dynamic_channels>& per_ray_rows,
+                                  const view<Out, dynamic_channels>& output) {
+  using lane_type = wide_lane<Out, Group>;
+  const lane_type lane(group, output);
+  for (int c = lane.channel; c < output.channels(); c += lane.channels_per_pass()) {
+    cached_row<lane_type::width> row;
+    MARCHKIT_NO_UNROLL
+    for (int sample = at.begin + lane.row; sample < at.end; sample += lane.row_step) {
+      if (per_ray_rows.present()) row.update(per_ray_rows, memory.rays[sample - origin], c);
+      const float weight = memory.weights[sample - origin];
+      typename lane_type::values scaled;
+      MARCHKIT_UNROLL
+      for (int i = 0; i < lane_type::width; ++i) scaled.set(i, weight * row.values[i]);
+      lane.store(sample, c, scaled);
+    }
+  }
+}
+
+struct nothing_behind {
+  MARCHKIT_INLINE float operator()(int /*ray*/, int /*channel*/) const { return 0.0f; }
+};
+
+}  // namespace marchkit::detail

@@ -1,0 +1,167 @@
+#pragma once
+
+// Building, querying and exporting occupancy grids. Arrays of cells are in the interchange layout:
+// [level][x][y][z], with z fastest.
+
+#include "detail/grid_arguments.hpp"
+#include "detail/grid_index.hpp"
+
+namespace marchkit {
+
+enum class occupancy { empty, full };
+
+namespace detail {
+
+/// A lane for each 4x4 plane of a brick. Calls test(grid_cell, linear index).
+template <class Test>
+struct brick_packer {
+  grid_geometry geometry;
+  word_array bricks;
+  uint64_t* words;
+  Test test;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const ivec3 size = geometry.shape().resolution;
+    const int brick = static_cast<int>(i / 4), plane = static_cast<int>(i % 4);
+    const grid_cell at = bricks.position(brick);
+    const ivec3 corner{4 * at.index.x + plane, 4 * at.index.y, 4 * at.index.z};
+    uint32_t found = 0;
+    MARCHKIT_UNROLL
+    for (int bit = 0; bit < 16; ++bit) {
+      const grid_cell cell{at.level, {corner.x, corner.y + bit / 4, corner.z + bit % 4}};
+      const bool inside = cell.index.x < size.x && cell.index.y < size.y && cell.index.z < size.z;
+      found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
+    }
+    const auto bits = static_cast<uint16_t>(found);
+    memcpy(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, &bits, sizeof(bits));
+  }
+};
+
+/// Sets every cell to test(grid_cell, linear index). The grid has been checked.
+template <class Executor, class Test>
+status pack_grid(const Executor& executor, const Test& test, const mutable_grid_view& grid) {
+  const word_array bricks = grid_storage(grid.shape()).bricks;
+  MARCHKIT_TRY(
+      executor.for_each(4 * int64_t{bricks.words(grid.shape().levels)},
+                        brick_packer<Test>{grid.geometry(), bricks, grid.mutable_words().data(), test}));
+  return rebuild_index(executor, grid);
+}
+
+template <class Executor>
+status check_grid(const Executor& executor, const grid_view& grid) {
+  arguments check(executor);
+  check_grid(check, grid);
+  return check.result();
+}
+
+struct constant_cells {
+  bool value;
+  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int /*i*/) const { return value; }
+};
+
+template <class T>
+struct cells_above {
+  view<const T> values;
+  computed<T> threshold;
+  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int i) const {
+    return values.load(i) > threshold;
+  }
+};
+
+template <class Predicate>
+struct cells_where {
+  grid_geometry geometry;
+  Predicate predicate;
+
+  MARCHKIT_INLINE bool operator()(const grid_cell& cell, int /*i*/) const {
+    if constexpr (std::is_invocable_v<const Predicate&, grid_cell>) {
+      return predicate(cell);
+    } else {
+      const maybe_point center = geometry.point_in(cell);
+      return center.valid && predicate(center.point);
+    }
+  }
+};
+
+struct cell_exporter {
+  grid_view grid;
+  view<uint8_t> cells;
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    cells(i) = grid.occupied(grid.geometry().cell_at(static_cast<int>(i))) ? 1 : 0;
+  }
+};
+
+template <class Grid>
+struct point_query {
+  Grid grid;
+  view<const float, 3> points;
+  view<uint8_t> occupied;
+  MARCHKIT_INLINE void operator()(int64_t i) const { occupied(i) = grid.occupied(points.load3(i)) ? 1 : 0; }
+};
+
+}  // namespace detail
+
+/// Makes every cell empty or full.
+template <class Executor>
+status fill_grid(const Executor& executor, occupancy state, const mutable_grid_view& grid) {
+  MARCHKIT_TRY(detail::check_grid(executor, grid));
+  return detail::pack_grid(executor, detail::constant_cells{state == occupancy::full}, grid);
+}
+
+/// From one bool per cell.
+template <class Executor>
+status build_grid(const Executor& executor, view<const uint8_t> cells, const mutable_grid_view& grid) {
+  MARCHKIT_TRY(detail::check_grid(executor, grid));
+  MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
+  return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid);
+}
+
+/// From one float, half or bfloat16 per cell: occupied where value > threshold, so not where it is NaN.
+template <class Executor, class Values>
+status build_grid(const Executor& executor, const Values& values, float threshold,
+                  const mutable_grid_view& grid) {
+  using stored = detail::stored_in<const Values>;
+  static_assert(detail::is_real_storage<stored>, "marchkit: values must be float, half or bfloat16.");
+  const view<const stored> cells = values;
+  MARCHKIT_TRY(detail::check_grid(executor, grid));
+  detail::arguments check(executor);
+  check.exactly("values", cells, grid.shape().cells())
+      .require(!detail::is_nan(threshold), "threshold", "is NaN");
+  MARCHKIT_TRY(check.result());
+  return detail::pack_grid(executor, detail::cells_above<stored>{cells, threshold}, grid);
+}
+
+/// From `bool predicate(grid_cell)`, or from `bool predicate(vec3)` at each cell's centre. A cell whose
+/// centre is outside a contraction's image is then empty. The predicate must not read this grid.
+template <class Executor, class Predicate>
+status build_grid_where(const Executor& executor, const Predicate& predicate, const mutable_grid_view& grid) {
+  constexpr bool takes_cells = std::is_invocable_r_v<bool, const Predicate&, grid_cell>;
+  static_assert(
+      takes_cells || std::is_invocable_r_v<bool, const Predicate&, vec3>,
+      "marchkit: a predicate must have bool operator()(vec3) const or bool operator()(grid_cell) const.");
+  detail::require_functor<Executor, Predicate, detail::conditional<takes_cells, grid_cell, vec3>>();
+  MARCHKIT_TRY(detail::check_grid(executor, grid));
+  return detail::pack_grid(executor, detail::cells_where<Predicate>{grid.geometry(), predicate}, grid);
+}
+
+/// To one bool per cell. This is the form to store.
+template <class Executor>
+status export_grid(const Executor& executor, const grid_view& grid, view<uint8_t> cells) {
+  MARCHKIT_TRY(detail::check_grid(executor, grid));
+  MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
+  return executor.for_each(cells.rows(), detail::cell_exporter{grid, cells});
+}
+
+/// occupied[i] = grid.occupied(points[i]).
+template <class Executor, class Grid>
+status query_grid(const Executor& executor, const Grid& grid, view<const float, 3> points,
+                  view<uint8_t> occupied) {
+  auto scene = detail::readable_grid(grid);
+  detail::arguments check(executor);
+  detail::check_grid(check, scene);
+  MARCHKIT_TRY(
+      check.exactly("points", points, points.rows()).exactly("occupied", occupied, points.rows()).result());
+  return executor.for_each(points.rows(), detail::point_query<decltype(scene)>{scene, points, occupied});
+}
+
+}  // namespace marchkit

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "../core/span.hpp"
+#include "../core/status.hpp"
+
+namespace marchkit {
+
+/// Temporary memory for one call, in the executor's memory: a byte array of at least the size that the
+/// call's *_scratch_bytes() gives, or a `workspace`, which grows to it. It needs no alignment and no
+/// contents, and calls on one stream can share it.
+class scratch_view {
+ public:
+  /// Makes `bytes` bytes available at `*memory`, for an owner with its own allocator.
+  using reserve_function = status (*)(void* owner, int64_t bytes, void** memory);
+
+  scratch_view() = default;
+  scratch_view(void* memory, int64_t bytes) : target_(memory), bytes_(bytes) {}
+  scratch_view(void* owner, reserve_function reserve) : target_(owner), reserve_(reserve) {}
+  template <class Bytes, detail::enable_if<sizeof(detail::element_of<Bytes>) == 1> = 0>
+  scratch_view(Bytes&& array)
+      : scratch_view(detail::raw_pointer(array.data()), static_cast<int64_t>(array.size())) {}
+
+  /// The start of `bytes` bytes, or why there are none.
+  status acquire(int64_t bytes, void** memory) const {
+    if (reserve_ != nullptr) return reserve_(target_, bytes, memory);
+    const int64_t available = target_ == nullptr ? 0 : bytes_;
+    if (available < bytes)
+      return {error_code::scratch_too_small, "scratch", "has too few bytes", bytes, available};
+    *memory = target_;
+    return {};
+  }
+
+ private:
+  void* target_ = nullptr;
+  int64_t bytes_ = 0;
+  reserve_function reserve_ = nullptr;
+};
+
+namespace detail {
+
+/// Hands out aligned arrays from scratch memory, one after another.
+class scratch_arena {
+ public:
+  static constexpr int64_t alignment = 16;
+
+  /// What take<T>(count) may use up.
+  template <class T>
+  static constexpr int64_t bytes_for(int64_t count) {
+    return count * static_cast<int64_t>(sizeof(T)) + alignment;
+  }
+
+  scratch_arena() = default;
+  scratch_arena(void* memory, int64_t bytes) : next_(static_cast<uint8_t*>(memory)), left_(bytes) {}
+
+  template <class T>
+  T* take(int64_t count) {
+    static_assert(alignof(T) <= alignment, "marchkit: values may be aligned to at most 16 bytes.");
+    const auto padding = static_cast<int64_t>((0 - reinterpret_cast<size_t>(next_)) % alignment);
+    uint8_t* const start = next_ + padding;
+    const int64_t used = padding + count * static_cast<int64_t>(sizeof(T));
+    next_ += used;
+    left_ -= used;
+    return reinterpret_cast<T*>(start);
+  }
+
+  int64_t bytes_left() const { return left_; }
+  /// What has not been taken, for a nested call.
+  scratch_view rest() const { return {next_, left_}; }
+
+ private:
+  uint8_t* next_ = nullptr;
+  int64_t left_ = 0;
+};
+
+}  // namespace detail
+}  // namespace marchkit

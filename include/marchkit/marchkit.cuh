@@ -1,0 +1,6 @@
+#pragma once
+
+// Everything, with the GPU executor.
+
+#include "exec/gpu.cuh"
+#include "marchkit.hpp"

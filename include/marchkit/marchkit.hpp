@@ -1,0 +1,27 @@
+#pragma once
+
+// Everything that builds with a plain C++17 compiler.
+
+#include "batch/accumulate.hpp"
+#include "batch/composite.hpp"
+#include "batch/composite_backward.hpp"
+#include "batch/contract.hpp"
+#include "batch/convert.hpp"
+#include "batch/grid.hpp"
+#include "batch/march.hpp"
+#include "batch/march_cells.hpp"
+#include "batch/padded.hpp"
+#include "batch/prune.hpp"
+#include "batch/rays.hpp"
+#include "batch/render.hpp"
+#include "batch/scan.hpp"
+#include "batch/scan_backward.hpp"
+#include "batch/transmittance.hpp"
+#include "exec/cpu.hpp"
+#include "host/buffer.hpp"
+#include "host/check.hpp"
+#include "host/occupancy_grid.hpp"
+#include "host/ray_buffer.hpp"
+#include "host/sample_buffer.hpp"
+#include "host/workspace.hpp"
+#include "version.hpp"
