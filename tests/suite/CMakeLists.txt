@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cu *_test.cpp)
+marchkit_program(marchkit_tests ${sources})
+target_link_libraries(marchkit_tests PRIVATE marchkit_test_main)
+
+add_test(NAME suite.cpu COMMAND marchkit_tests --test-suite-exclude=warp,gpu*,graph)
+foreach(suite warp gpu graph gpu-stress)
+  add_test(NAME suite.${suite} COMMAND marchkit_tests --test-suite=${suite})
+  set_tests_properties(suite.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+set_tests_properties(suite.cpu suite.warp PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

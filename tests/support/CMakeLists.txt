@@ -1,0 +1,8 @@
+add_library(marchkit_test_backends STATIC)
+marchkit_sources(marchkit_test_backends fiber.cpp simulated_warp.cpp)
+target_link_libraries(marchkit_test_backends PUBLIC Threads::Threads)
+
+add_library(marchkit_test_main STATIC)
+marchkit_sources(marchkit_test_main doctest.cpp main.cu)
+target_link_libraries(marchkit_test_main PUBLIC doctest::doctest marchkit_test_backends)
+target_compile_definitions(marchkit_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
