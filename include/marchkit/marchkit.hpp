@@ -8,6 +8,7 @@
 #include "batch/contract.hpp"
 #include "batch/convert.hpp"
 #include "batch/grid.hpp"
+#include "batch/lens.hpp"
 #include "batch/march.hpp"
 #include "batch/march_cells.hpp"
 #include "batch/padded.hpp"

@@ -5,6 +5,7 @@
 #include "../ray/camera.hpp"
 #include "../ray/grid_geometry.hpp"
 #include "detail/arguments.hpp"
+#include "lens.hpp"
 
 namespace marchkit {
 
@@ -27,7 +28,7 @@ inline status validate(const camera& view) {
   if (!is_finite(volume) || volume == 0.0f || !is_finite(p.position)) {
     return invalid("camera.to_world", "must be finite and invertible");
   }
-  return {};
+  return validate(view.lens);
 }
 
 namespace detail {
@@ -35,12 +36,14 @@ namespace detail {
 struct pixel_rays {
   camera source;
   view<float, 3> origins, directions;
+  view<uint8_t> valid;
 
   MARCHKIT_INLINE void operator()(int64_t i) const {
     const int row = static_cast<int>(i) / source.width, column = static_cast<int>(i) % source.width;
     const ray r = source.ray_through(static_cast<float>(column) + 0.5f, static_cast<float>(row) + 0.5f);
     origins.store3(i, r.origin);
     directions.store3(i, r.direction);
+    if (valid.present()) valid(i) = r.valid() ? 1 : 0;
   }
 };
 
@@ -76,16 +79,18 @@ status find_hits(const Executor& executor, const shape_hits<Shape>& task) {
 
 }  // namespace detail
 
-/// The unit rays through a camera's pixel centres, row by row from the top left.
+/// The unit rays through a camera's pixel centres, row by row from the top left. A pixel where the lens has
+/// no inverse gets a zero direction and false in the optional `valid`; a march counts it in invalid_rays.
 template <class Executor>
 status camera_rays(const Executor& executor, const camera& source, view<float, 3> origins,
-                   view<float, 3> directions) {
+                   view<float, 3> directions, view<uint8_t> valid = {}) {
   detail::arguments check(executor);
   check.also(validate(source)).ray_count("camera", source.pixels());
   MARCHKIT_TRY(check.exactly("origins", origins, source.pixels())
                    .exactly("directions", directions, source.pixels())
+                   .absent_or_exactly("valid", valid, source.pixels())
                    .result());
-  return executor.for_each(source.pixels(), detail::pixel_rays{source, origins, directions});
+  return executor.for_each(source.pixels(), detail::pixel_rays{source, origins, directions, valid});
 }
 
 /// intersect(ray, box) for each ray.

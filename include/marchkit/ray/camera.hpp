@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lens.hpp"
 #include "ray.hpp"
 
 namespace marchkit {
@@ -32,6 +33,22 @@ struct pose {
     const vec3 along_z = detail::multiply_exact(z_axis, vec3(flip * v.z));
     return detail::multiply_add(x_axis, vec3(v.x), detail::multiply_add(y_axis, vec3(flip * v.y), along_z));
   }
+
+  /// The reverse of to_world(). The axes need not be orthonormal.
+  MARCHKIT_INLINE vec3 from_world(vec3 v) const {
+    const float flip = axes == camera_axes::opengl ? -1.0f : 1.0f;
+    const vec3 across_x = cross(y_axis, z_axis);
+    const vec3 scaled{dot(v, across_x), flip * dot(v, cross(z_axis, x_axis)),
+                      flip * dot(v, cross(x_axis, y_axis))};
+    return scaled * detail::reciprocal_exact(dot(x_axis, across_x));
+  }
+};
+
+/// Where a camera sees a point.
+struct projection {
+  float x = 0.0f, y = 0.0f;  ///< Pixel coordinates, inside the image or not.
+  float depth = 0.0f;        ///< Along the forward axis; negative behind the camera.
+  bool valid = false;        ///< Whether the lens images the point. If not, only the depth has meaning.
 };
 
 /// Pixel coordinates start at the image's top left corner, so the first pixel's centre is (0.5, 0.5).
@@ -40,6 +57,7 @@ struct camera {
   float focal_x = 0.0f, focal_y = 0.0f;    ///< In pixels.
   float center_x = 0.0f, center_y = 0.0f;  ///< The principal point.
   pose to_world;
+  marchkit::lens lens = {};
 
   /// With square pixels and the principal point in the middle.
   MARCHKIT_INLINE static camera pinhole(int width, int height, float focal, const pose& to_world) {
@@ -50,11 +68,19 @@ struct camera {
 
   MARCHKIT_INLINE int64_t pixels() const { return static_cast<int64_t>(width) * height; }
 
-  /// The ray of unit length through (x, y).
+  /// The ray of unit length through (x, y). Where the lens has no inverse its direction is zero, so it is
+  /// not valid().
   MARCHKIT_INLINE ray ray_through(float x, float y) const {
-    const vec3 local{detail::divide_exact(x - center_x, focal_x), detail::divide_exact(y - center_y, focal_y),
-                     1.0f};
-    return {to_world.position, normalize(to_world.to_world(local))};
+    const vec3 local = lens.unproject(detail::divide_exact(x - center_x, focal_x),
+                                      detail::divide_exact(y - center_y, focal_y));
+    return {to_world.position, local == vec3() ? local : normalize(to_world.to_world(local))};
+  }
+
+  /// The reverse, for a point in the world.
+  MARCHKIT_INLINE projection project(vec3 point) const {
+    const vec3 local = to_world.from_world(point - to_world.position);
+    const lens_point p = lens.project(local);
+    return {fmaf(p.x, focal_x, center_x), fmaf(p.y, focal_y, center_y), local.z, p.valid};
   }
 };
 

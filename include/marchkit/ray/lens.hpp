@@ -1,0 +1,166 @@
+#pragma once
+
+// OpenCV's two lens models. Points are normalised: (right, down) over forward, before the focal lengths.
+
+#include "../core/vec3.hpp"
+
+namespace marchkit {
+
+enum class lens_model {
+  none,
+  radial_tangential,  ///< k1 k2 p1 p2 k3 k4 k5 k6.
+  fisheye,            ///< k1 k2 k3 k4.
+};
+
+/// A normalised point. One that is not valid is a best effort, and may be anything.
+struct lens_point {
+  float x = 0.0f, y = 0.0f;
+  bool valid = false;
+};
+
+struct undistort_options {
+  /// How far the answer's image may be from the given point p, in units of max(1, |p|).
+  float tolerance = 1e-6f;
+  int max_iterations = 32;
+};
+
+/// With s = x^2 + y^2, the radial-tangential model is
+///   f = (1 + k1 s + k2 s^2 + k3 s^3) / (1 + k4 s + k5 s^2 + k6 s^3),
+///   x' = f x + 2 p1 x y + p2 (s + 2 x^2),   y' = f y + 2 p2 x y + p1 (s + 2 y^2).
+/// A fisheye puts a direction at angle a from the axis at radius a (1 + k1 a^2 + k2 a^4 + k3 a^6 + k4 a^8).
+/// Far from the axis such polynomials fold back over the image; points past the fold are not valid.
+struct lens {
+  lens_model model = lens_model::none;
+  float k1 = 0.0f, k2 = 0.0f, p1 = 0.0f, p2 = 0.0f, k3 = 0.0f, k4 = 0.0f, k5 = 0.0f, k6 = 0.0f;
+
+  MARCHKIT_INLINE static lens radial_tangential(float k1, float k2 = 0.0f, float p1 = 0.0f, float p2 = 0.0f,
+                                                float k3 = 0.0f, float k4 = 0.0f, float k5 = 0.0f,
+                                                float k6 = 0.0f) {
+    return {lens_model::radial_tangential, k1, k2, p1, p2, k3, k4, k5, k6};
+  }
+  MARCHKIT_INLINE static lens fisheye(float k1 = 0.0f, float k2 = 0.0f, float k3 = 0.0f, float k4 = 0.0f) {
+    return {lens_model::fisheye, k1, k2, 0.0f, 0.0f, k3, k4, 0.0f, 0.0f};
+  }
+
+  /// Where a direction (right, down, forward) lands. Only a fisheye sees sideways and backwards.
+  MARCHKIT_INLINE lens_point project(vec3 direction) const;
+  /// The reverse: a direction of any length, or zero if there is none or it was not found.
+  MARCHKIT_INLINE vec3 unproject(float x, float y, const undistort_options& options = {}) const;
+
+  /// Where the lens moves a pinhole's point.
+  MARCHKIT_INLINE lens_point distort(float x, float y) const { return project({x, y, 1.0f}); }
+  /// The reverse, by Newton's method. Not valid unless it converged to a point in front of the camera.
+  MARCHKIT_INLINE lens_point undistort(float x, float y, const undistort_options& options = {}) const;
+};
+
+namespace detail {
+
+inline constexpr float half_turn = 3.14159265f;
+
+/// The polynomial part of a lens at one point, and its Jacobian, which is symmetric. A fisheye's acts on
+/// points whose radius is the angle from the axis.
+struct lens_warp {
+  float x, y, xx, xy, yy;
+
+  MARCHKIT_INLINE float determinant() const { return xx * yy - xy * xy; }
+  MARCHKIT_INLINE bool upright() const { return xx > 0.0f && determinant() > 0.0f; }
+};
+
+struct radial_factor {
+  float value, slope;  ///< f, and df/ds.
+};
+
+MARCHKIT_INLINE radial_factor radial_factor_at(const lens& l, float s) {
+  if (l.model == lens_model::fisheye) {
+    return {1.0f + s * (l.k1 + s * (l.k2 + s * (l.k3 + s * l.k4))),
+            l.k1 + s * (2.0f * l.k2 + s * (3.0f * l.k3 + s * 4.0f * l.k4))};
+  }
+  const float scale = reciprocal_exact(1.0f + s * (l.k4 + s * (l.k5 + s * l.k6)));
+  const float value = (1.0f + s * (l.k1 + s * (l.k2 + s * l.k3))) * scale;
+  const float above = l.k1 + s * (2.0f * l.k2 + s * 3.0f * l.k3);
+  const float below = l.k4 + s * (2.0f * l.k5 + s * 3.0f * l.k6);
+  return {value, (above - value * below) * scale};
+}
+
+MARCHKIT_INLINE lens_warp warp_at(const lens& l, float x, float y) {
+  const bool tangential = l.model == lens_model::radial_tangential;
+  const float p1 = tangential ? l.p1 : 0.0f, p2 = tangential ? l.p2 : 0.0f, s = x * x + y * y;
+  const radial_factor f = radial_factor_at(l, s);
+  const float scale = f.value + 2.0f * (p1 * y + p2 * x);
+  return {scale * x + p2 * s, scale * y + p1 * s, scale + 2.0f * x * (f.slope * x + 2.0f * p2),
+          2.0f * (f.slope * x * y + p1 * x + p2 * y), scale + 2.0f * y * (f.slope * y + 2.0f * p1)};
+}
+
+/// Whether the image's radius grows all the way from the axis to (x, y), judged at 16 radii.
+MARCHKIT_INLINE bool before_fold(const lens& l, float x, float y) {
+  constexpr int probes = 16;
+  const float radius = sqrtf(x * x + y * y), reach = radius / (1.0f + radius);
+  bool growing = is_finite(radius) && warp_at(l, x, y).upright();
+  MARCHKIT_NO_UNROLL
+  for (int i = 1; i < probes && growing; ++i) {
+    const float u = reach * static_cast<float>(i) / probes, r = divide_roughly(u, 1.0f - u);
+    const radial_factor f = radial_factor_at(l, r * r);
+    growing = f.value > 0.0f && f.value + 2.0f * r * r * f.slope > 0.0f;
+  }
+  return growing;
+}
+
+/// Starts on the axis, and halves any step that crosses a fold or lands further from the target.
+MARCHKIT_INLINE lens_point unwarp(const lens& l, float x, float y, const undistort_options& options) {
+  float error = x * x + y * y, step_x = x, step_y = y;
+  if (!is_finite(error)) return {x, y, false};
+  const float allowed = options.tolerance * options.tolerance * greater(error, 1.0f);
+  lens_point best;
+  MARCHKIT_NO_UNROLL
+  for (int i = 0; i < options.max_iterations && (i == 0 || error > allowed); ++i) {
+    const lens_warp at = warp_at(l, best.x + step_x, best.y + step_y);
+    const float miss_x = x - at.x, miss_y = y - at.y, miss = miss_x * miss_x + miss_y * miss_y;
+    if (!at.upright() || !is_finite(miss) || miss >= error) {
+      step_x *= 0.5f;
+      step_y *= 0.5f;
+      continue;
+    }
+    best = {best.x + step_x, best.y + step_y, false};
+    error = miss;
+    const float scale = reciprocal_exact(at.determinant());
+    step_x = (at.yy * miss_x - at.xy * miss_y) * scale;
+    step_y = (at.xx * miss_y - at.xy * miss_x) * scale;
+  }
+  return {best.x, best.y, error <= allowed && before_fold(l, best.x, best.y)};
+}
+
+}  // namespace detail
+
+MARCHKIT_INLINE lens_point lens::project(vec3 direction) const {
+  const float sideways = sqrtf(direction.x * direction.x + direction.y * direction.y);
+  const bool by_angle = model == lens_model::fisheye && sideways > 0.0f;
+  const float scale =
+      by_angle ? atan2f(sideways, direction.z) / sideways : detail::reciprocal_exact(direction.z);
+  const float x = scale * direction.x, y = scale * direction.y;
+  const bool seen = (by_angle || direction.z > 0.0f) && detail::is_finite(vec3(x, y, sideways));
+  if (model == lens_model::none) return {x, y, seen};
+  const detail::lens_warp at = detail::warp_at(*this, x, y);
+  return {at.x, at.y, seen && detail::is_finite(at.x + at.y) && detail::before_fold(*this, x, y)};
+}
+
+MARCHKIT_INLINE vec3 lens::unproject(float x, float y, const undistort_options& options) const {
+  if (model == lens_model::none) return {x, y, 1.0f};
+  const lens_point p = detail::unwarp(*this, x, y, options);
+  if (!p.valid) return {};
+  const float angle = sqrtf(p.x * p.x + p.y * p.y);
+  if (model != lens_model::fisheye || angle == 0.0f) return {p.x, p.y, 1.0f};
+  const float scale = sinf(angle) / angle;
+  return angle < detail::half_turn ? vec3(scale * p.x, scale * p.y, cosf(angle)) : vec3();
+}
+
+MARCHKIT_INLINE lens_point lens::undistort(float x, float y, const undistort_options& options) const {
+  if (model == lens_model::none) return {x, y, detail::is_finite(x) && detail::is_finite(y)};
+  const lens_point p = detail::unwarp(*this, x, y, options);
+  const float angle = sqrtf(p.x * p.x + p.y * p.y);
+  if (model != lens_model::fisheye || angle == 0.0f) return p;
+  if (!(angle < 0.5f * detail::half_turn)) return {p.x, p.y, false};
+  const float scale = tanf(angle) / angle;
+  return {scale * p.x, scale * p.y, p.valid};
+}
+
+}  // namespace marchkit
