@@ -75,7 +75,7 @@ MARCHKIT_INLINE bool has_grid_for(const grid_per_ray<Grid>& set, int ray) {
 
 template <class Grid>
 MARCHKIT_INLINE const Grid& grid_for(const Grid& grid, int /*ray*/) {
-  return grid;
+  return grid;  // NOLINT(bugprone-return-const-ref-from-parameter): the grid outlives the kernel
 }
 template <class Grid>
 MARCHKIT_INLINE const Grid& grid_for(const grid_per_ray<Grid>& set, int ray) {
