@@ -7,6 +7,7 @@
 #include "batch/composite_backward.hpp"
 #include "batch/contract.hpp"
 #include "batch/convert.hpp"
+#include "batch/distortion.hpp"
 #include "batch/grid.hpp"
 #include "batch/lens.hpp"
 #include "batch/march.hpp"

@@ -1,0 +1,185 @@
+#pragma once
+
+// Packed rays of the shapes that stress the segment engine, and arrays over them that are poisoned outside
+// the rays.
+
+#include <random>
+
+#include <marchkit/batch/detail/segment_engine.hpp>
+
+#include "tests/oracle/along_rays.hpp"
+#include "tests/support/test.hpp"
+
+namespace testing {
+
+using oracle::reals;
+
+inline reals random_reals(size_t count, double low, double high, unsigned seed) {
+  std::mt19937 engine(seed);
+  reals values(count);
+  for (double& value : values)
+    value = static_cast<float>(low + (high - low) * std::ldexp(static_cast<double>(engine()), -32));
+  return values;
+}
+
+/// Values are doubles that a float holds exactly.
+struct ray_shape : oracle::packed_rays {
+  std::string name;
+  int capacity = 0;
+  bool dense = false;
+
+  /// With `lead` unused rows in front and `spare` behind. Each ray covers about 2 units from `distance`.
+  ray_shape(std::string label, const std::vector<int>& counts, int lead = 0, int spare = 0,
+            float distance = 1)
+      : packed_rays{{lead}, {}, {}}, name(std::move(label)) {
+    for (const int n : counts) offsets.push_back(offsets.back() + n);
+    capacity = offsets.back() + spare;
+    t_starts = random_rows(0, 0.5, 1);
+    t_ends = random_rows(0.6, 1, 2);
+    each_sample([&](int ray, int i) {
+      for (double* t : {&t_starts[i], &t_ends[i]})
+        *t = static_cast<float>(distance + 2 * (i - offsets[ray] + *t) / count(ray));
+    });
+  }
+
+  static ray_shape of_dense(int ray_count, int length) {
+    ray_shape shape("dense, " + std::to_string(length), std::vector<int>(ray_count, length));
+    shape.dense = true;
+    return shape;
+  }
+
+  int count(int ray) const { return offsets[ray + 1] - offsets[ray]; }
+  bool live(size_t row) const {
+    return static_cast<int>(row) >= offsets[0] && static_cast<int>(row) < offsets.back();
+  }
+
+  /// NaN outside the rays.
+  reals random_rows(double low, double high, unsigned seed, int channels = 1) const {
+    reals values = random_reals(static_cast<size_t>(capacity) * channels, low, high, seed);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = live(i / channels) ? values[i] : std::nan("");
+    return values;
+  }
+  reals random_per_ray(double low, double high, unsigned seed, int channels = 1) const {
+    return random_reals(static_cast<size_t>(rays()) * channels, low, high, seed);
+  }
+  /// They sum to about 0.75 on a ray of any length.
+  reals random_weights(unsigned seed) const {
+    reals weights = random_rows(0, 1.5, seed);
+    each_sample([&](int ray, int i) { weights[i] = static_cast<float>(weights[i] / count(ray)); });
+    return weights;
+  }
+};
+
+/// Small enough for finite differences.
+inline ray_shape tiny_shape() { return {"tiny", {3, 0, 1, 9, 0, 37}, 2, 3}; }
+inline ray_shape mixed_shape() { return {"mixed", {0, 5, 1, 0, 0, 33, 2, 140, 0, 7, 64, 3, 0}, 3, 6}; }
+inline ray_shape long_shape() { return {"one long ray", {2, 2100, 0, 9}, 1, 2}; }
+
+inline std::vector<ray_shape> stress_shapes() {
+  std::vector<int> sparse(900);
+  sparse[300] = 5, sparse[301] = 200, sparse[620] = 1;
+  return {{"no rays", {}},
+          {"no samples", {0, 0, 0}},
+          {"no live samples", {0, 0}, 5, 2100},
+          mixed_shape(),
+          {"long runs of empty rays", sparse},
+          {"length 1", std::vector<int>(300, 1), 13, 1},
+          {"about a tile", {127, 128, 129, 255, 256, 257}},
+          {"about the table", {1535, 1, 1537}, 0, 3000},
+          {"about the split", {2048, 2049}},
+          {"long rays among short ones", {3, 0, 2177, 2300, 1, 0, 40}, 301, 77},
+          ray_shape::of_dense(7, 33),
+          ray_shape::of_dense(3, 0),
+          ray_shape::of_dense(1, 2060)};
+}
+
+/// The values that T stores for these.
+template <class T>
+reals rounded_to(reals values) {
+  for (double& value : values) value = mk::to_float(mk::from_float<T>(static_cast<float>(value)));
+  return values;
+}
+
+template <class T = float, class Executor>
+mk::buffer<T, Executor> upload_as(const backend<Executor>& on, const reals& values) {
+  std::vector<T> stored;
+  stored.reserve(values.size());
+  for (const double value : values) stored.push_back(mk::from_float<T>(static_cast<float>(value)));
+  return on.upload(stored);
+}
+
+template <class T, class Executor>
+reals download(const mk::buffer<T, Executor>& array) {
+  reals values;
+  for (const T& value : array.to_host()) values.push_back(static_cast<double>(mk::detail::decode(value)));
+  return values;
+}
+
+template <class T>
+bool is_poison(const T& value) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
+  return std::all_of(bytes, bytes + sizeof(T), [](unsigned char byte) { return byte == poison; });
+}
+
+template <class T, class Executor>
+bool untouched(const mk::buffer<T, Executor>& array) {
+  const auto host = array.to_host();
+  return std::all_of(host.begin(), host.end(), is_poison<T>);
+}
+
+/// A shape in an executor's memory, with scratch of exactly the documented size.
+template <class Executor>
+class device_rays {
+ public:
+  device_rays(const backend<Executor>& on, const ray_shape& shape)
+      : offsets(on.upload(shape.offsets)),
+        t_starts(upload_as(on, shape.t_starts)),
+        t_ends(upload_as(on, shape.t_ends)),
+        samples(shape.dense ? mk::segments::dense(shape.rays(), shape.count(0))
+                            : mk::segments::packed(offsets, shape.capacity),
+                t_starts, t_ends),
+        scratch(on.template allocate<uint8_t>(mk::segment_scratch_bytes(samples))),
+        on_(on),
+        shape_(shape) {}
+
+  template <class T = float>
+  mk::buffer<T, Executor> per_sample(int channels = 1) const {
+    return on_.template allocate<T>(int64_t{shape_.capacity} * channels);
+  }
+  template <class T = float>
+  mk::buffer<T, Executor> per_ray(int channels = 1) const {
+    return on_.template allocate<T>(int64_t{shape_.rays()} * channels);
+  }
+
+  /// A per-sample output. Rows outside the rays are 0 if they are still poisoned, and NaN if not.
+  template <class T>
+  reals written(const mk::buffer<T, Executor>& array, int channels = 1) const {
+    const auto stored = array.to_host();
+    reals values = download(array);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!shape_.live(i / channels)) values[i] = is_poison(stored[i]) ? 0.0 : std::nan("");
+    }
+    return values;
+  }
+
+  mk::buffer<int32_t, Executor> offsets;
+  mk::buffer<float, Executor> t_starts, t_ends;
+  mk::intervals samples;
+  mk::buffer<uint8_t, Executor> scratch;
+
+ private:
+  backend<Executor> on_;
+  ray_shape shape_;
+};
+
+/// The largest error as a fraction of the expected value, with no absolute allowance. NaN gives infinity.
+inline double relative_error(const reals& actual, const reals& expected) {
+  double worst = actual.size() == expected.size() ? 0.0 : HUGE_VAL;
+  for (size_t i = 0; i < actual.size() && i < expected.size(); ++i) {
+    const double error = actual[i] == expected[i] ? 0.0 : std::fabs(actual[i] / expected[i] - 1);
+    worst = std::isnan(error) ? HUGE_VAL : std::fmax(worst, error);
+  }
+  return worst;
+}
+
+}  // namespace testing
