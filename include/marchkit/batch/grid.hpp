@@ -54,6 +54,11 @@ status check_grid(const Executor& executor, const grid_view& grid) {
   return check.result();
 }
 
+inline bool same_cells(const grid_shape& a, const grid_shape& b) {
+  return a.bounds.lo == b.bounds.lo && a.bounds.hi == b.bounds.hi && a.resolution == b.resolution &&
+         a.levels == b.levels && a.contraction == b.contraction;
+}
+
 struct constant_cells {
   bool value;
   MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int /*i*/) const { return value; }

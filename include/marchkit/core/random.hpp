@@ -12,13 +12,23 @@ MARCHKIT_INLINE constexpr uint64_t scramble(uint64_t x) {
   return x ^ (x >> 31);
 }
 
+/// The part of random_bits() that the draws of one call have in common.
+class random_key {
+ public:
+  MARCHKIT_INLINE constexpr random_key(uint64_t seed, uint64_t counter)
+      : key_(scramble(scramble(seed + golden) + counter * golden)) {}
+  MARCHKIT_INLINE constexpr uint64_t bits(uint64_t index) const { return scramble(key_ + index * golden); }
+
+ private:
+  static constexpr uint64_t golden = 0x9e3779b97f4a7c15u;
+  uint64_t key_;
+};
+
 }  // namespace detail
 
 /// 64 random bits that depend on the three arguments alone.
 MARCHKIT_INLINE constexpr uint64_t random_bits(uint64_t seed, uint64_t counter, uint64_t index) {
-  constexpr uint64_t golden = 0x9e3779b97f4a7c15u;
-  const uint64_t key = detail::scramble(detail::scramble(seed + golden) + counter * golden);
-  return detail::scramble(key + index * golden);
+  return detail::random_key(seed, counter).bits(index);
 }
 
 /// A draw from [0, 1) that depends on the three arguments alone.

@@ -1,0 +1,223 @@
+#pragma once
+
+// The kernels that change a grid's values, and those that turn the values into a mean and bits.
+
+#include "../../core/atomic.hpp"
+#include "grid_draw.hpp"
+
+namespace marchkit::detail {
+
+/// x if it is positive, else +0: for NaN too, under any compiler flags.
+MARCHKIT_INLINE float positive_part(float x) { return bit_cast<uint32_t>(x) <= 0x7f800000u ? x : 0.0f; }
+
+struct value_rule {
+  float decay, scale;
+
+  MARCHKIT_INLINE float scaled(float result) const { return positive_part(multiply_exact(result, scale)); }
+  MARCHKIT_INLINE float visited(float value, float result) const {
+    return greater(positive_part(multiply_exact(value, decay)), scaled(result));
+  }
+};
+
+/// In double, so that the mean of equal values is that value.
+struct value_sum {
+  double total = 0.0;
+  int32_t cells = 0;
+  MARCHKIT_INLINE value_sum operator+(const value_sum& other) const {
+    return {total + other.total, cells + other.cells};
+  }
+};
+
+/// Stores the `changed` values of a plane, and sums those that count towards the mean.
+MARCHKIT_INLINE value_sum store_and_sum(const grid_planes& planes, const cell_plane& at,
+                                        const float (&values)[plane_cells], uint32_t changed,
+                                        uint32_t visible) {
+  planes.store_values(at, values, changed);
+  const uint32_t counted = visible & planes.in_image(at);
+  value_sum sum{0.0, count_bits(counted)};
+  MARCHKIT_UNROLL
+  for (int bit = 0; bit < plane_cells; ++bit)
+    sum.total += static_cast<double>(has_bit(counted, bit) ? positive_part(values[bit]) : 0.0f);
+  return sum;
+}
+
+template <class Field>
+struct field_visitor {
+  grid_draw draw;
+  Field field;
+  value_rule rule;
+  value_sum* tile_sums;
+
+  /// Shared only because registers cannot be indexed: each lane keeps to its column.
+  template <int Lanes>
+  struct shared {
+    float results[plane_cells][Lanes];
+  };
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t tile) const {
+    const grid_planes& planes = draw.planes;
+    const int lane = group.rank();
+    tile_draw draws(group, draw, static_cast<int>(tile));
+    value_sum sum;
+    for (int slot = lane; slot < tile_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+      const uint32_t occupied = planes.occupied(at), visible = planes.visible(at);
+      uint32_t visited = 0;
+      MARCHKIT_NO_UNROLL
+      for (uint32_t left = draws.chosen(group, at, occupied) & visible; left != 0; left &= left - 1) {
+        const int bit = lowest_bit(left);
+        const maybe_point drawn = draws.point(planes, at, bit);
+        if (!drawn.valid) continue;
+        memory.results[bit][lane] = static_cast<float>(field(drawn.point));
+        visited |= 1u << bit;
+      }
+      float values[plane_cells];
+      planes.load_values(at, values);
+      MARCHKIT_UNROLL
+      for (int bit = 0; bit < plane_cells; ++bit) {
+        if (has_bit(visited, bit)) values[bit] = rule.visited(values[bit], memory.results[bit][lane]);
+      }
+      sum = sum + store_and_sum(planes, at, values, visited, visible);
+    }
+    sum = group_reduce(group, sum);
+    if (lane == 0) tile_sums[tile] = sum;
+  }
+};
+
+inline constexpr uint32_t visited_flag = 0x80000000u;
+
+/// Visits a list of cells in any order. The first visit to a cell decays it and sets its sign bit.
+template <class T>
+struct list_visitor {
+  view<const int32_t> cells;
+  const int32_t* count;
+  view<const T> results;
+  value_rule rule;
+  span<float> values;
+  const uint8_t* invisible;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    if (count != nullptr && i >= *count) return;
+    const int cell = cells(i);
+    if (cell < 0 || cell >= values.size() || (invisible != nullptr && invisible[cell] != 0)) return;
+    const float result = results.load(i);
+    auto* const word = reinterpret_cast<uint32_t*>(&values[cell]);
+    // The first exchange guesses at an empty cell. A later one fails only if the value has risen.
+    for (uint32_t seen = 0;;) {
+      const auto value = bit_cast<float>(seen & ~visited_flag);
+      const float next =
+          seen >= visited_flag ? greater(value, rule.scaled(result)) : rule.visited(value, result);
+      const uint32_t desired = bit_cast<uint32_t>(next) | visited_flag;
+      if (desired == seen) return;
+      const uint32_t found = atomic_compare_exchange(word, seen, desired);
+      if (found == seen) return;
+      seen = found;
+    }
+  }
+};
+
+/// Sums each tile, after clearing list_visitor's flags or else zeroing negative and NaN values.
+struct value_cleaner : without_shared_memory {
+  grid_planes planes;
+  uint32_t flag;
+  value_sum* tile_sums;
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t tile) const {
+    value_sum sum;
+    for (int slot = group.rank(); slot < tile_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+      float values[plane_cells];
+      planes.load_values(at, values);
+      uint32_t changed = 0;
+      MARCHKIT_UNROLL
+      for (int bit = 0; bit < plane_cells; ++bit) {
+        const auto stored = bit_cast<uint32_t>(values[bit]);
+        values[bit] = positive_part(bit_cast<float>(stored & ~flag));
+        changed |= bit_cast<uint32_t>(values[bit]) != stored ? 1u << bit : 0u;
+      }
+      sum = sum + store_and_sum(planes, at, values, changed, planes.visible(at));
+    }
+    sum = group_reduce(group, sum);
+    if (group.rank() == 0) tile_sums[tile] = sum;
+  }
+};
+
+/// Reduces the tiles' sums to 32, which every group of the next launch adds up for itself.
+struct mean_reducer : without_shared_memory {
+  static constexpr int parts = 32, batch = 4;
+
+  int tiles;
+  value_sum *tile_sums, *part_sums;
+
+  static int64_t scratch_bytes(const grid_tiling& tiling) {
+    return scratch_arena::bytes_for<value_sum>(tiling.tiles) + scratch_arena::bytes_for<value_sum>(parts);
+  }
+  mean_reducer(const grid_tiling& tiling, scratch_arena& arena)
+      : tiles(tiling.tiles),
+        tile_sums(arena.take<value_sum>(tiles)),
+        part_sums(arena.take<value_sum>(parts)) {}
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t part) const {
+    const int size = divide_up(tiles, parts), begin = static_cast<int>(part) * size;
+    const int end = lesser(begin + size, tiles);
+    value_sum sum;
+    for (int first = begin + group.rank(); first < end; first += batch * Group::size) {
+      MARCHKIT_UNROLL
+      for (int j = 0; j < batch * Group::size; j += Group::size)
+        sum = sum + (first + j < end ? tile_sums[first + j] : value_sum{});
+    }
+    sum = group_reduce(group, sum);
+    if (group.rank() == 0) part_sums[part] = sum;
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE float mean(const Group& group) const {
+    value_sum sum;
+    for (int part = group.rank(); part < parts; part += Group::size) sum = sum + part_sums[part];
+    sum = group_reduce(group, sum);
+    return static_cast<float>(sum.total / greater(sum.cells, 1));
+  }
+};
+
+struct value_packer : without_shared_memory {
+  grid_planes planes;
+  mean_reducer sums;
+  float threshold;
+  float* mean_out;
+  uint64_t* updates;  ///< Advanced unless null.
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t tile) const {
+    const float mean = sums.mean(group);
+    for (int slot = group.rank(); slot < tile_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+      float values[plane_cells];
+      planes.load_values(at, values);
+      uint32_t cells = 0;
+      MARCHKIT_UNROLL
+      for (int bit = 0; bit < plane_cells; ++bit) {
+        const float value = values[bit];
+        cells |= value > threshold || (value > 0.0f && value >= mean) ? 1u << bit : 0u;
+      }
+      planes.set_occupied(at, cells & planes.visible(at));
+    }
+    if (tile != 0 || group.rank() != 0) return;
+    *mean_out = mean;
+    if (updates != nullptr) ++*updates;
+  }
+};
+
+/// From the tiles' sums to the mean, the bits and their index.
+template <class Executor>
+status finish_update(const Executor& executor, const mean_reducer& sums, float threshold,
+                     const density_grid_view& state, uint64_t* updates) {
+  MARCHKIT_TRY(executor.for_each_group(mean_reducer::parts, sums));
+  MARCHKIT_TRY(executor.for_each_group(
+      sums.tiles, value_packer{{}, grid_planes(state), sums, threshold, state.mean, updates}));
+  return rebuild_index(executor, state.grid);
+}
+
+}  // namespace marchkit::detail

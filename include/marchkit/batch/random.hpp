@@ -1,0 +1,25 @@
+#pragma once
+
+#include "detail/arguments.hpp"
+
+namespace marchkit {
+namespace detail {
+
+struct counter_advancer {
+  uint64_t* counter;
+  MARCHKIT_INLINE void operator()(int64_t /*i*/) const { ++*counter; }
+};
+
+}  // namespace detail
+
+/// Adds 1 to a counter in the executor's memory, such as random_stream::device_counter. Captured in a graph,
+/// it makes every replay draw afresh.
+template <class Executor>
+status advance_counter(const Executor& executor, uint64_t* counter) {
+  detail::arguments check(executor);
+  check.require(counter != nullptr, "counter", "is a null pointer").pointer("counter", counter);
+  MARCHKIT_TRY(check.result());
+  return executor.for_each(1, detail::counter_advancer{counter});
+}
+
+}  // namespace marchkit
