@@ -41,7 +41,9 @@ class cell_marcher {
       if (leave.z <= t_end) cell_.index.z += ray_.direction.z > 0.0f ? 1 : -1;
       t_ = fmaxf(t_, t_end);
       if (t_end > t_start && grid_.occupied(cell)) {
-        result = {t_start, t_end, ray_.at(detail::lattice::between(t_start, t_end)), ray_.direction};
+        // Adding 0 turns -0 into +0: which of the two fminf and fmaxf pick differs between machines.
+        result = {t_start + 0.0f, t_end + 0.0f, ray_.at(detail::lattice::between(t_start, t_end)),
+                  ray_.direction};
         return true;
       }
     }
