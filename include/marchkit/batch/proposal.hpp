@@ -1,0 +1,114 @@
+#pragma once
+
+// The levels of a proposal-network sampler. A level is a ray_bins whose edges and centres are in s, and whose
+// t_starts and t_ends are distances. No output may overlap an input, and rays without bins are skipped.
+
+#include "resample.hpp"
+#include "spacing.hpp"
+
+namespace marchkit {
+namespace detail {
+
+enum class cdf_step { from_weights, from_transmittance, to_weights, to_transmittance };
+
+struct cdf_pass : without_shared_memory {
+  bin_layout layout;
+  view<const float> input;
+  view<float> output;
+  cdf_step step;
+
+  MARCHKIT_INLINE bool forward() const {
+    return step == cdf_step::from_weights || step == cdf_step::from_transmittance;
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t ray) const {
+    const ray_rows bins(layout.bins, ray), edges(layout.edges, ray);
+    if (edges.count == 0) return;
+    const int n = layout.count(static_cast<int>(ray));
+    const view<const float> in = (forward() ? bins : edges).of(input);
+    const view<float> out = (forward() ? edges : bins).of(output);
+    if (step == cdf_step::from_weights) {
+      if (group.rank() == 0) out(0) = 0.0f;
+      running_sums(group, n, in, [&](int i, float sum) { out(i + 1) = sum; });
+    } else if (step == cdf_step::to_weights) {
+      running_sums(
+          group, n, [&](int i) { return in(n - i); }, [&](int i, float sum) { out(n - 1 - i) = sum; });
+    } else if (step == cdf_step::from_transmittance) {
+      for (int i = group.rank(); i <= n; i += Group::size) out(i) = i < n ? 1.0f - in(i) : 1.0f;
+    } else {
+      for (int i = group.rank(); i < n; i += Group::size) out(i) = -in(i);
+    }
+  }
+};
+
+template <class Executor>
+status run_cdf_pass(const Executor& executor, const char* input, const char* output, const cdf_pass& pass) {
+  const int64_t bins = pass.layout.bins.capacity(), edges = pass.layout.edges.capacity();
+  arguments check(executor);
+  check_bin_layout(check, pass.layout);
+  check.at_least(input, pass.input, pass.forward() ? bins : edges);
+  MARCHKIT_TRY(check.at_least(output, pass.output, pass.forward() ? edges : bins).result());
+  return executor.for_each_group(pass.layout.bins.rays(), pass);
+}
+
+}  // namespace detail
+
+/// The first level: resample_centers() of a uniform distribution over s in [0, 1]. Unless it is stratified,
+/// edge k of n bins is at s = k / n.
+template <class Executor>
+status first_proposal(const Executor& executor, const ray_spacing& along, const resample_options& options,
+                      const ray_bins& output) {
+  const int64_t rays = output.layout.bins.rays();
+  detail::arguments check(executor);
+  detail::check_spacing(check.layout(output.layout.bins, "output.layout.bins"), along, rays);
+  const ray_values no_edges{segments::dense(rays, 0), {}};
+  return detail::run_center_resampling(
+      executor, check, detail::center_resampling<ray_spacing>{no_edges, {}, along, options, output, 1.0f});
+}
+
+/// A later level: resample_centers() of the level before, whose edges are in s. Give each level's random
+/// stream its own seed or counter.
+template <class Executor>
+status next_proposal(const Executor& executor, const ray_values& edges, view<const float> cdf,
+                     const ray_spacing& along, const resample_options& options, const ray_bins& output) {
+  detail::arguments check(executor);
+  detail::check_spacing(check.layout(edges.layout, "edges"), along, edges.layout.rays());
+  return detail::run_center_resampling(
+      executor, check, detail::center_resampling<ray_spacing>{edges, cdf, along, options, output, 0.0f});
+}
+
+/// cdf[k] = weights[0] + ... + weights[k - 1] at each edge, so (0.5, 0.25) gives (0, 0.5, 0.75).
+template <class Executor>
+status cdf_from_weights(const Executor& executor, const bin_layout& layout, view<const float> weights,
+                        view<float> cdf) {
+  return detail::run_cdf_pass(executor, "weights", "cdf",
+                              {{}, layout, weights, cdf, detail::cdf_step::from_weights});
+}
+
+/// grad_weights[i] = grad_cdf[i + 1] + ... + grad_cdf[n].
+template <class Executor>
+status cdf_from_weights_backward(const Executor& executor, const bin_layout& layout,
+                                 view<const float> grad_cdf, view<float> grad_weights) {
+  return detail::run_cdf_pass(executor, "grad_cdf", "grad_weights",
+                              {{}, layout, grad_cdf, grad_weights, detail::cdf_step::to_weights});
+}
+
+/// cdf[k] = 1 - transmittance[k], and 1 at the last edge: the last bin takes whatever light is left, as in
+/// nerfacc. So (1, 0.5) gives (0, 0.5, 1).
+template <class Executor>
+status cdf_from_transmittance(const Executor& executor, const bin_layout& layout,
+                              view<const float> transmittance, view<float> cdf) {
+  return detail::run_cdf_pass(executor, "transmittance", "cdf",
+                              {{}, layout, transmittance, cdf, detail::cdf_step::from_transmittance});
+}
+
+/// grad_transmittance[i] = -grad_cdf[i].
+template <class Executor>
+status cdf_from_transmittance_backward(const Executor& executor, const bin_layout& layout,
+                                       view<const float> grad_cdf, view<float> grad_transmittance) {
+  return detail::run_cdf_pass(executor, "grad_cdf", "grad_transmittance",
+                              {{}, layout, grad_cdf, grad_transmittance, detail::cdf_step::to_transmittance});
+}
+
+}  // namespace marchkit

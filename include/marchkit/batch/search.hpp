@@ -1,0 +1,127 @@
+#pragma once
+
+// Searching and merging each ray's ascending values. Values out of order give meaningless results, within
+// bounds. No output may overlap an input.
+
+#include "detail/bin_writer.hpp"
+#include "detail/ray_search.hpp"
+
+namespace marchkit {
+namespace detail {
+
+template <class Index>
+struct search_pass : without_shared_memory {
+  ray_values keys, queries;
+  view<Index> left, right;
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t ray) const {
+    const ray_rows key_rows(keys.layout, ray), rows(queries.layout, ray);
+    const int base = queries.layout.is_dense() ? 0 : key_rows.first;
+    for (int i = rows.first + group.rank(); i < rows.first + rows.count; i += Group::size) {
+      const int above =
+          key_rows.count > 0 ? base + key_above(key_rows.of(keys.values), queries.values(i)) : -1;
+      if (left.present()) left(i) = above > base ? above - 1 : above;
+      if (right.present()) right(i) = above;
+    }
+  }
+};
+
+struct merged_value {
+  float value;
+  int source;
+};
+
+/// Element k of the stable merge of a and b; past the end, the last again with no source.
+MARCHKIT_INLINE merged_value merged_at(const view<const float>& a, const view<const float>& b, int k) {
+  const auto in_a = static_cast<int>(a.rows()), in_b = static_cast<int>(b.rows());
+  if (in_a == 0 && in_b == 0) return {0.0f, -1};
+  const auto place = static_cast<int>(lesser<int64_t>(k, a.rows() + b.rows() - 1));
+  // How many of the elements before it come from a.
+  const int i = group_search(single_lane{}, greater(place - in_b, 0), lesser(place, in_a),
+                             [&](int taken) { return b(place - taken - 1) < a(taken); });
+  const int j = place - i;
+  const bool from_b = i == in_a || (j < in_b && b(j) < a(i));
+  const int source = from_b ? in_a + j : i;
+  return {from_b ? b(j) : a(i), place == k ? source : -1};
+}
+
+struct merge_pass : without_shared_memory {
+  ray_values coarse, fine;
+  ray_bins output;
+  view<int32_t> sources;
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t ray) const {
+    const bin_writer out(output, ray, no_spacing{});
+    if (out.bins() == 0) return;
+    const view<const float> a = ray_rows(coarse.layout, ray).of(coarse.values);
+    const view<const float> b = ray_rows(fine.layout, ray).of(fine.values);
+    float carry = 0.0f;
+    for (int first = 0; first <= out.bins(); first += Group::size) {
+      const int k = first + group.rank();
+      const merged_value edge = merged_at(a, b, k);
+      const float previous = preceding(group, edge.value, carry);
+      if (k > out.bins()) continue;
+      out.edge_and_midpoint(k, previous, edge.value);
+      if (sources.present() && k < out.edge_rows().count) sources(out.edge_rows().first + k) = edge.source;
+    }
+  }
+};
+
+}  // namespace detail
+
+/// For each query, `right` is the first of its ray's keys that is above it, capped at the ray's last key, and
+/// `left` is the key before that, if the ray has one. Indices count within the ray for dense queries, and
+/// within the whole array of keys for packed ones. So the keys (0, 1, 2) and the queries (-1, 1, 5) give left
+/// (0, 1, 1) and right (0, 2, 2). A NaN is above every key, and a ray without keys gives -1. The outputs have
+/// 32 or 64 bits and a row per query; either may be an absent view.
+template <class Executor, class Left, class Right>
+status search_sorted(const Executor& executor, const ray_values& keys, const ray_values& queries, Left&& left,
+                     Right&& right) {
+  const detail::search_pass<detail::index_in<Left>> pass{{}, keys, queries, left, right};
+  detail::arguments check(executor);
+  detail::check_values(check, "keys", keys);
+  detail::check_values(check, "queries", queries, keys.layout.rays());
+  check.absent_or_at_least("left", pass.left, queries.layout.capacity());
+  MARCHKIT_TRY(check.absent_or_at_least("right", pass.right, queries.layout.capacity()).result());
+  return executor.for_each_group(keys.layout.rays(), pass);
+}
+
+/// The bins between all of a ray's coarse and fine edges, in order; of equal edges the coarse come first. So
+/// (0, 2) and (1, 3) give the edges (0, 1, 2, 3), and the sources (0, 2, 1, 3): each edge's place in the
+/// ray's coarse edges followed by its fine ones. `sources` is optional, and needs output.edges. The layout is
+/// bin_layout::dense(rays, coarse + fine - 1), or from merged_offsets(). Where it gives a packed ray more
+/// bins than that, the last edge (or 0) repeats with the source -1; where fewer, the last are left out.
+template <class Executor>
+status merge_edges(const Executor& executor, const ray_values& coarse, const ray_values& fine,
+                   const ray_bins& output, view<int32_t> sources = {}) {
+  const int64_t rays = coarse.layout.rays();
+  detail::arguments check(executor);
+  detail::check_values(check, "coarse", coarse);
+  detail::check_values(check, "fine", fine, rays);
+  detail::check_bins(check, output, rays);
+  MARCHKIT_TRY(check.result());
+  if (rays > 0 && coarse.layout.is_dense() && fine.layout.is_dense() && output.layout.bins.is_dense()) {
+    const int64_t needed = coarse.layout.samples_per_ray() + fine.layout.samples_per_ray() - 1;
+    const int64_t given = output.layout.bins.samples_per_ray();
+    if (given != needed)
+      return detail::invalid("output.layout.bins", "has the wrong number of bins on each ray", needed, given);
+  }
+  check.require(sources.rows() == 0 || !output.edges.empty(), "sources", "needs output.edges");
+  MARCHKIT_TRY(check.absent_or_at_least("sources", sources, output.layout.edges.capacity()).result());
+  return executor.for_each_group(rays, detail::merge_pass{{}, coarse, fine, output, sources});
+}
+
+/// A packed layout for merge_edges(), from the layouts of its inputs. Like march(), it keeps the leading rays
+/// that fit the capacity. The scratch is bin_offsets_scratch_bytes(rays).
+template <class Executor>
+status merged_offsets(const Executor& executor, const segments& coarse, const segments& fine,
+                      const bin_offsets& output, const scratch_view& scratch) {
+  detail::arguments check(executor);
+  detail::check_rays(check.layout(coarse, "coarse"), "fine", fine, coarse.rays());
+  return detail::pack_bins(executor, check, {detail::bin_count::rule::merged, coarse, fine, {}}, output,
+                           scratch);
+}
+
+}  // namespace marchkit

@@ -1,0 +1,91 @@
+#pragma once
+
+// Maps between a distance t in [t_min, t_max] and s in [0, 1], where s is linear in a function g(t).
+
+#include "../core/math.hpp"
+
+namespace marchkit {
+
+enum class spacing_kind {
+  uniform,      ///< g = t. Needs a finite t_max.
+  disparity,    ///< g = 1 / t. Needs t_min > 0.
+  logarithmic,  ///< g = log t. Needs both.
+  piecewise,    ///< g = t / 2k below the knee k, else 1 - k / 2t.
+};
+
+struct spacing {
+  spacing_kind kind = spacing_kind::uniform;
+  float knee = 1.0f;  ///< Positive; for piecewise only.
+
+  MARCHKIT_INLINE bool allows_t_min(float t) const {
+    const bool positive_only = kind == spacing_kind::disparity || kind == spacing_kind::logarithmic;
+    return detail::is_finite(t) && (!positive_only || t >= 0x1p-126f);
+  }
+  MARCHKIT_INLINE bool allows_t_max(float t) const {
+    const bool finite_only = kind == spacing_kind::uniform || kind == spacing_kind::logarithmic;
+    return finite_only ? detail::is_finite(t) : !detail::is_nan(t);
+  }
+};
+
+/// A spacing between one ray's bounds: s = (g(t) - g(t_min)) / (g(t_max) - g(t_min)). Both directions clamp
+/// their argument, take NaN to the lower end, and are exact at the ends. Bounds that are empty or that the
+/// spacing does not allow, such as those of a miss, shrink to one point: t_min if that is finite, else 0.
+class spacing_map {
+ public:
+  MARCHKIT_INLINE spacing_map(const spacing& function, float t_min, float t_max)
+      : kind_(function.kind),
+        knee_(function.knee),
+        t_min_(detail::is_finite(t_min) ? t_min : 0.0f),
+        t_max_(t_min_) {
+    if (!function.allows_t_min(t_min) || !function.allows_t_max(t_max) || t_max <= t_min) return;
+    t_max_ = t_max;
+    if (kind_ == spacing_kind::disparity) tail_ = detail::reciprocal_exact(t_max);
+    if (kind_ == spacing_kind::piecewise) tail_ = piecewise_tail(t_max);
+    range_ = rise_to(t_max);
+  }
+
+  MARCHKIT_INLINE bool valid() const { return t_min_ < t_max_; }
+
+  MARCHKIT_INLINE float to_t(float s) const {
+    if (!valid() || detail::is_nan(s) || s <= 0.0f) return t_min_;
+    return s >= 1.0f ? t_max_ : fminf(fmaxf(unclamped_t(s), t_min_), t_max_);
+  }
+
+  MARCHKIT_INLINE float to_s(float t) const {
+    if (!valid() || detail::is_nan(t) || t <= t_min_) return 0.0f;
+    return t >= t_max_ ? 1.0f : fminf(fmaxf(detail::divide_exact(rise_to(t), range_), 0.0f), 1.0f);
+  }
+
+ private:
+  /// 1 - g(t).
+  MARCHKIT_INLINE float piecewise_tail(float t) const {
+    return t < knee_ ? 1.0f - detail::divide_exact(t, 2.0f * knee_) : detail::divide_exact(0.5f * knee_, t);
+  }
+
+  /// |g(t) - g(t_min)|.
+  MARCHKIT_INLINE float rise_to(float t) const {
+    if (kind_ == spacing_kind::uniform) return t - t_min_;
+    if (kind_ == spacing_kind::disparity)
+      return detail::reciprocal_exact(t_min_) - detail::reciprocal_exact(t);
+    if (kind_ == spacing_kind::logarithmic) return logf(t) - logf(t_min_);
+    return t < knee_ ? detail::divide_exact(t - t_min_, 2.0f * knee_)
+                     : piecewise_tail(t_min_) - piecewise_tail(t);
+  }
+
+  /// Reciprocals are measured from the far end, where they are small and would otherwise cancel.
+  MARCHKIT_INLINE float unclamped_t(float s) const {
+    if (kind_ == spacing_kind::uniform) return fmaf(s, range_, t_min_);
+    if (kind_ == spacing_kind::logarithmic) return t_min_ * expf(s * range_);
+    const float inverse = detail::reciprocal_exact(fmaf(1.0f - s, range_, tail_));
+    if (kind_ == spacing_kind::disparity) return inverse;
+    const float linear = fmaf(s, 2.0f * knee_ * range_, t_min_);
+    return linear < knee_ ? linear : fmaxf(0.5f * knee_ * inverse, knee_);
+  }
+
+  spacing_kind kind_;
+  float knee_, t_min_, t_max_;
+  float range_ = 0.0f;  ///< rise_to(t_max).
+  float tail_ = 0.0f;   ///< What g has left to cover between t_max and infinity.
+};
+
+}  // namespace marchkit
