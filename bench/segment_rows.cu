@@ -1,0 +1,76 @@
+#include <marchkit/batch/prune.hpp>
+#include <marchkit/batch/scan.hpp>
+
+#include "bench/rows.hpp"
+
+namespace bench {
+namespace {
+
+template <class Executor>
+void exclusive_sum(row<Executor>& r, const sample_set<Executor>& set) {
+  const auto values = random_buffer<float>(r.executor, set.size(), 1);
+  auto sums = mk::make_buffer<float>(r.executor, set.size());
+  r.measure(
+      8 * set.size() + 4 * set.rays(),
+      [&] { return mk::exclusive_sum(r.executor, set.samples, values, sums, r.scratch); },
+      [&] {
+        for (const checked_ray& ray : rays_to_check(set)) {
+          const auto terms = fetch(values, ray.begin, ray.count), actual = fetch(sums, ray.begin, ray.count);
+          double sum = 0.0;
+          for (int i = 0; i < ray.count; sum += terms[i++]) expect_close(actual[i], sum, "a sum");
+        }
+      });
+}
+
+template <class Executor>
+void reduce(row<Executor>& r, const sample_set<Executor>& set) {
+  const auto values = random_buffer<float>(r.executor, set.size(), 1);
+  auto sums = mk::make_buffer<float>(r.executor, set.rays());
+  r.measure(
+      4 * set.size() + 8 * set.rays(),
+      [&] { return mk::reduce_rays(r.executor, set.samples, values, mk::plus{}, 0.0f, sums, r.scratch); },
+      [&] {
+        for (const checked_ray& ray : rays_to_check(set)) {
+          double sum = 0.0;
+          for (const float term : fetch(values, ray.begin, ray.count)) sum += term;
+          expect_close(sums.read(ray.index), sum, "a sum");
+        }
+      });
+}
+
+template <class Executor>
+void prune(row<Executor>& r, const sample_set<Executor>& set) {
+  mk::sample_buffer kept(r.executor, set.rays(), set.size());
+  const auto work = [&] {
+    return mk::prune_invisible(r.executor, set.samples, mk::from_density(set.density), {1e-4f}, kept, {},
+                               r.scratch);
+  };
+  mk::check(work());
+  r.measure(12 * set.size() + 12 * int64_t{kept.report().samples} + 8 * set.rays(), work, [&] {
+    for (const checked_ray& ray : rays_to_check(set)) {
+      const auto range = fetch(kept.offsets(), ray.index, 2);
+      const int count = range[1] - range[0];
+      expect(count >= 0 && count <= ray.count && (count == 0 || ray.transmittance[count - 1] > 0.9999e-4) &&
+                 (count == ray.count || ray.transmittance[count] < 1.0001e-4),
+             "the number of visible samples");
+      expect(fetch(kept.t_starts(), range[0], count) == fetch(set.samples.t_starts(), ray.begin, count) &&
+                 fetch(kept.t_ends(), range[0], count) == fetch(set.samples.t_ends(), ray.begin, count) &&
+                 fetch(kept.ray_indices(), range[0], count) == std::vector<int32_t>(count, ray.index),
+             "the kept samples");
+    }
+  });
+}
+
+}  // namespace
+
+template <class Executor>
+void add_segment_rows(context<Executor>& shared) {
+  add_sample_rows(shared, "exclusive_sum", exclusive_sum<Executor>);
+  add_sample_rows(shared, "prune", prune<Executor>);
+  add_shape_rows(shared, "sum", exclusive_sum<Executor>);
+  add_shape_rows(shared, "reduce", reduce<Executor>);
+}
+
+BENCH_INSTANTIATE(add_segment_rows);
+
+}  // namespace bench
