@@ -9,5 +9,6 @@ add_subdirectory(field)
 
 if(TARGET marchkit_example_io)
   add_subdirectory(io)
+  add_subdirectory(examples)
   add_subdirectory(fuzz)
 endif()

@@ -1,0 +1,16 @@
+# The example programs, run as a user runs them.
+add_test(NAME first_program COMMAND first_program)
+add_test(NAME own_kernel COMMAND own_kernel)
+set_tests_properties(first_program PROPERTIES SKIP_RETURN_CODE 77)
+
+marchkit_program(example_tests main.cpp render_volume.cpp)
+target_link_libraries(example_tests PRIVATE marchkit_example_io doctest::doctest)
+target_compile_definitions(example_tests PRIVATE RENDER_VOLUME="$<TARGET_FILE:render_volume>")
+add_dependencies(example_tests render_volume)
+
+foreach(suite render_volume render_volume_gpu)
+  add_test(NAME ${suite} COMMAND example_tests --test-suite=${suite})
+  # OpenMP's spinning threads make many short loops slow on a busy machine.
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
+set_tests_properties(render_volume_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: no GPU" LABELS gpu)
