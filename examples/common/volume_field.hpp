@@ -34,7 +34,13 @@ struct voxels {
 
   /// By central differences.
   MARCHKIT_INLINE vec3 gradient(vec3 p) const {
-    return {slope(p, {1, 0, 0}), slope(p, {0, 1, 0}), slope(p, {0, 0, 1})};
+    vec3 sum, offset{1, 0, 0};
+    MARCHKIT_NO_UNROLL  // Unrolled, its 48 loads would need too many registers.
+    for (int side = 0; side < 6; ++side) {
+      sum += offset * (0.5f * interpolate(p + offset));
+      offset = {-offset.z, offset.x, offset.y};
+    }
+    return sum;
   }
 
   /// The two voxels of one axis that a coordinate reads.
@@ -55,9 +61,6 @@ struct voxels {
   MARCHKIT_INLINE float in_slice(const neighbours& x, const neighbours& y, int z) const {
     return mix(mix(at(x.first, y.first, z), at(x.second, y.first, z), x.share),
                mix(at(x.first, y.second, z), at(x.second, y.second, z), x.share), y.share);
-  }
-  MARCHKIT_INLINE float slope(vec3 p, vec3 axis) const {
-    return 0.5f * (interpolate(p + axis) - interpolate(p - axis));
   }
 };
 
@@ -115,8 +118,11 @@ struct cell_is_visible {
     const vec3 lo = vec3(cell.index) * per_cell - vec3(0.5f) - margin, hi = lo + per_cell + 2.0f * margin;
     const ivec3 first{read(lo, 0).first, read(lo, 1).first, read(lo, 2).first};
     const ivec3 last{read(hi, 0).second, read(hi, 1).second, read(hi, 2).second};
+    MARCHKIT_NO_UNROLL
     for (int z = first.z; z <= last.z; ++z) {
+      MARCHKIT_NO_UNROLL
       for (int y = first.y; y <= last.y; ++y) {
+        MARCHKIT_NO_UNROLL
         for (int x = first.x; x <= last.x; ++x) {
           if (levels.at(x, y, z) > 0.0f) return true;
         }
