@@ -6,7 +6,7 @@ namespace {
 
 using namespace testing;
 
-constexpr int any = mk::dynamic_channels;
+constexpr int dynamic = mk::dynamic_channels;
 
 template <bool IsDensity, int Channels, class Executor>
 void check_finite_differences(const backend<Executor>& on, int channels) {
@@ -23,7 +23,7 @@ void check_finite_differences(const backend<Executor>& on, int channels) {
 BACKEND_TEST("composite matches float64 on every shape") {
   for (const ray_shape& shape : stress_shapes()) {
     check_composite<true, 3>(on, {shape, true, 3});
-    check_composite<true, any>(on, {shape, true, 5});
+    check_composite<true, dynamic>(on, {shape, true, 5});
   }
   for (const ray_shape& shape : {mixed_shape(), long_shape()})
     check_composite<false, 3>(on, {shape, false, 3});
@@ -31,11 +31,11 @@ BACKEND_TEST("composite matches float64 on every shape") {
 
 BACKEND_TEST("composite takes any channel count") {
   for (const int channels : {1, 2, 3, 4, 5, 16, 70, 200})
-    check_composite<true, any>(on, {mixed_shape(), true, channels});
+    check_composite<true, dynamic>(on, {mixed_shape(), true, channels});
 }
 
 BACKEND_TEST("composite gradients match finite differences") {
   check_finite_differences<true, 3>(on, 3);
   check_finite_differences<false, 3>(on, 3);
-  check_finite_differences<true, any>(on, 6);
+  check_finite_differences<true, dynamic>(on, 6);
 }

@@ -3,7 +3,7 @@
 // Mip-NeRF 360's distortion loss. A stretch of samples carries its sums relative to its own two ends, so
 // every term is a product of weights and gaps: nothing cancels, however far along the ray it lies.
 
-#include "detail/segment_engine.hpp"
+#include "detail/weighted_intervals.hpp"
 
 namespace marchkit {
 namespace detail {
@@ -44,34 +44,6 @@ struct distortion_sums {
     const float behind = fmaf(b.weight, b.first - a.last, b.from_first);
     const float half_loss = fmaf(a.weight, behind, fmaf(b.weight, a.to_last, a.half_loss + b.half_loss));
     return {first.weight, first.edge, last.edge, first.moment, last.moment, half_loss};
-  }
-};
-
-/// A base for operations that read each sample's interval and weight.
-struct weighted_intervals : segment_operation {
-  view<const float> t_starts, t_ends, weights;
-
-  struct data {
-    packet<float, items> t_starts, t_ends, weights;
-
-    MARCHKIT_INLINE float half_width(int j) const { return 0.5f * (t_ends[j] - t_starts[j]); }
-    /// About either edge.
-    MARCHKIT_INLINE float moment(int j) const { return weights[j] * half_width(j); }
-  };
-
-  template <class Executor>
-  weighted_intervals(arguments<Executor>& check, const intervals& samples, view<const float> sample_weights)
-      : t_starts(samples.t_starts), t_ends(samples.t_ends), weights(sample_weights) {
-    check.samples(samples).at_least("weights", weights, samples.layout.capacity());
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
-    return {load_rows(t_starts, at), load_rows(t_ends, at), load_rows(weights, at)};
-  }
-  template <class Group>
-  MARCHKIT_INLINE data load_forward(const Group& group, nothing& unused, const tile<items>& at) const {
-    return load(group, unused, at);
   }
 };
 

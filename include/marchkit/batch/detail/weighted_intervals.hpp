@@ -1,0 +1,35 @@
+#pragma once
+
+#include "segment_engine.hpp"
+
+namespace marchkit::detail {
+
+/// A base for operations that read each sample's interval and weight.
+struct weighted_intervals : segment_operation {
+  view<const float> t_starts, t_ends, weights;
+
+  struct data {
+    packet<float, items> t_starts, t_ends, weights;
+
+    MARCHKIT_INLINE float half_width(int j) const { return 0.5f * (t_ends[j] - t_starts[j]); }
+    /// About either edge.
+    MARCHKIT_INLINE float moment(int j) const { return weights[j] * half_width(j); }
+  };
+
+  template <class Executor>
+  weighted_intervals(arguments<Executor>& check, const intervals& samples, view<const float> sample_weights)
+      : t_starts(samples.t_starts), t_ends(samples.t_ends), weights(sample_weights) {
+    check.samples(samples).at_least("weights", weights, samples.layout.capacity());
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+    return {load_rows(t_starts, at), load_rows(t_ends, at), load_rows(weights, at)};
+  }
+  template <class Group>
+  MARCHKIT_INLINE data load_forward(const Group& group, nothing& unused, const tile<items>& at) const {
+    return load(group, unused, at);
+  }
+};
+
+}  // namespace marchkit::detail

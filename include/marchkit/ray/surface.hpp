@@ -1,0 +1,78 @@
+#pragma once
+
+// Opacity from a signed distance, which is positive outside the surface. The sharpness is the inverse of the
+// surface's thickness, and must be positive. Values and gradients stay finite at any distance.
+
+#include "../core/math.hpp"
+
+namespace marchkit {
+
+/// A value and its partial derivatives.
+struct neus_derivatives {
+  float alpha = 0.0f;
+  float by_distance = 0.0f, by_slope = 0.0f, by_width = 0.0f, by_sharpness = 0.0f;
+};
+
+struct volsdf_derivatives {
+  float density = 0.0f;
+  float by_distance = 0.0f, by_sharpness = 0.0f;
+};
+
+namespace detail {
+
+/// sigmoid(x) and 1 - sigmoid(x), each to full precision.
+struct logistic {
+  float value, complement;
+
+  MARCHKIT_INLINE explicit logistic(float x) {
+    const float e = expf(-fabsf(x)), larger = divide_roughly(1.0f, 1.0f + e);
+    value = x < 0.0f ? e * larger : larger;
+    complement = x < 0.0f ? larger : e * larger;
+  }
+};
+
+/// x * decayed, where `decayed` falls exponentially in x and so wins even if x is infinite.
+MARCHKIT_INLINE float times_decayed(float x, float decayed) { return decayed == 0.0f ? 0.0f : x * decayed; }
+
+}  // namespace detail
+
+/// neus_alpha() with its derivatives, which are 0 where alpha is clamped.
+MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float slope, float width,
+                                                          float sharpness) {
+  constexpr float epsilon = 1e-5f;
+  const float change = 0.5f * slope * width;
+  const detail::logistic p(sharpness * (distance - change)), n(sharpness * (distance + change));
+  // P - N as a product, since the two are nearly equal for a thin sample.
+  const float fall = expm1f(-2.0f * fabsf(sharpness * change)) *
+                     (sharpness * change > 0.0f ? n.value * p.complement : -p.value * n.complement);
+  const float scale = detail::divide_roughly(1.0f, p.value + epsilon), alpha = (fall + epsilon) * scale;
+  if (alpha < 0.0f) return {};
+
+  // The slopes in sharpness * distance and in sharpness * change.
+  const float through = n.value * scale;
+  const float by_shift = -through * scale * fmaf(p.value, fall, epsilon * n.complement);
+  const float by_spread = -through * fmaf(p.value * scale, p.complement, n.complement);
+  return {alpha > 1.0f ? 1.0f : alpha, sharpness * by_shift, 0.5f * sharpness * by_spread * width,
+          0.5f * sharpness * by_spread * slope,
+          fmaf(change, by_spread, detail::times_decayed(distance, by_shift))};
+}
+
+/// NeuS: clamp((P - N + 1e-5) / (P + 1e-5), 0, 1), where P, N = sigmoid(sharpness * (distance -+ slope *
+/// width / 2)). `slope` is the distance's derivative along the ray, which callers limit to 0 or below.
+MARCHKIT_INLINE float neus_alpha(float distance, float slope, float width, float sharpness) {
+  return differentiate_neus_alpha(distance, slope, width, sharpness).alpha;
+}
+
+/// volsdf_density() with its derivatives.
+MARCHKIT_INLINE volsdf_derivatives differentiate_volsdf_density(float distance, float sharpness) {
+  const float x = sharpness * distance, tail = 0.5f * expf(-fabsf(x));
+  const float inside = x < 0.0f ? 1.0f - tail : tail;
+  return {sharpness * inside, -sharpness * (sharpness * tail), inside - detail::times_decayed(x, tail)};
+}
+
+/// VolSDF: s (1/2 + sign(distance) expm1(-s |distance|) / 2), where the sharpness s is the paper's 1 / beta.
+MARCHKIT_INLINE float volsdf_density(float distance, float sharpness) {
+  return differentiate_volsdf_density(distance, sharpness).density;
+}
+
+}  // namespace marchkit
