@@ -94,6 +94,7 @@ int run(context<Executor> shared, const settings& chosen) {
   add_composite_rows(shared);
   add_segment_rows(shared);
   add_render_rows(shared);
+  add_training_rows(shared);
   if constexpr (Executor::group_size > 1) add_channel_rows(shared);
   const size_t rows = benchmark::RunSpecifiedBenchmarks();
   return rows > 0 && shared.failures == 0 ? 0 : 1;

@@ -22,6 +22,10 @@ namespace detail {
 /// functions of files that were built for different GPUs.
 template <int Toolkit, int... Architectures>
 struct build_tag {
+  // Where the compiler does not tell, there may be any.
+  static constexpr bool any_from_sm_90 = sizeof...(Architectures) == 0 || ((Architectures >= 900) || ...);
+  static constexpr bool all_from_sm_90 = sizeof...(Architectures) > 0 && ((Architectures >= 900) && ...);
+
   /// The architectures as text, such as "750,900"; empty if the compiler does not tell.
   static const char* architectures() {
     static constexpr text list = spell();
@@ -59,9 +63,33 @@ template <class Functor>
 inline constexpr int resident_blocks<Functor, void_t<decltype(Functor::resident_warps)>> =
     Functor::resident_warps / group_block_warps;
 
+/// From sm_90 on, a kernel's blocks may be placed while the kernel before it still runs, which hides most of
+/// the gap between short launches. Each then waits here for all of that kernel's results.
+__device__ __forceinline__ void await_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Whether the code that this GPU will run has that wait, and whether a graph can capture such a launch.
+template <class Tag>
+bool may_start_early([[maybe_unused]] const void* kernel) {
+#if CUDART_VERSION >= 12030
+  int driver = 0;
+  if (!Tag::any_from_sm_90 || cudaDriverGetVersion(&driver) != cudaSuccess || driver < 12030) return false;
+  cudaFuncAttributes attributes{};
+  return Tag::all_from_sm_90 ||
+         (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90);
+#else
+  return false;
+#endif
+}
+
 template <class Tag, class Functor>
 __global__ void __launch_bounds__(item_block_threads) item_kernel(int64_t n, const Functor functor) {
   const int64_t i = static_cast<int64_t>(blockIdx.x) * item_block_threads + threadIdx.x;
+  await_previous_kernel();
   if (i < n) functor(i);
 }
 
@@ -74,6 +102,7 @@ __global__ void __launch_bounds__(32 * group_block_warps, resident_blocks<Functo
   // The shuffle tells the compiler that the index is uniform over the warp.
   const int index = __shfl_sync(0xffffffffu, static_cast<int>(threadIdx.x / 32), 0);
   const int64_t i = static_cast<int64_t>(blockIdx.x) * group_block_warps + index;
+  await_previous_kernel();
   if (i < n) functor(warp{}, reinterpret_cast<shared_type*>(memory)[index], i);
 }
 
@@ -158,10 +187,15 @@ class tagged_gpu {
     if (blocks > 0x7fffffff)
       return over_limit("n", "is too large for a launch", int64_t{0x7fffffff} * per_block, n);
     void* arguments[] = {&n, &functor};
+    const auto* const function = reinterpret_cast<const void*>(kernel);
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{
+        static_cast<unsigned>(blocks),           static_cast<unsigned>(threads), 0, stream_, &early,
+        may_start_early<Tag>(function) ? 1u : 0u};
     // The launch's own result, since cudaGetLastError() may hold an earlier error of the caller's.
-    const cudaError_t error =
-        cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks),
-                         static_cast<unsigned>(threads), arguments, 0, stream_);
+    const cudaError_t error = cudaLaunchKernelExC(&config, function, arguments);
     status result = cuda_status(error, "kernel launch");
     if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
         error == cudaErrorUnsupportedPtxVersion) {
