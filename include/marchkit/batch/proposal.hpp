@@ -64,7 +64,8 @@ status first_proposal(const Executor& executor, const ray_spacing& along, const 
   detail::check_spacing(check.layout(output.layout.bins, "output.layout.bins"), along, rays);
   const ray_values no_edges{segments::dense(rays, 0), {}};
   return detail::run_center_resampling(
-      executor, check, detail::center_resampling<ray_spacing>{no_edges, {}, along, options, output, 1.0f});
+      executor, check,
+      detail::center_task<ray_spacing>{no_edges, {}, along, detail::offsets_for(options), output, 1.0f});
 }
 
 /// A later level: resample_centers() of the level before, whose edges are in s. Give each level's random
@@ -75,7 +76,8 @@ status next_proposal(const Executor& executor, const ray_values& edges, view<con
   detail::arguments check(executor);
   detail::check_spacing(check.layout(edges.layout, "edges"), along, edges.layout.rays());
   return detail::run_center_resampling(
-      executor, check, detail::center_resampling<ray_spacing>{edges, cdf, along, options, output, 0.0f});
+      executor, check,
+      detail::center_task<ray_spacing>{edges, cdf, along, detail::offsets_for(options), output, 0.0f});
 }
 
 /// cdf[k] = weights[0] + ... + weights[k - 1] at each edge, so (0.5, 0.25) gives (0, 0.5, 0.75).

@@ -4,7 +4,7 @@
 // ray gets: bin_layout::dense(), or the result of resampled_offsets(). A ray with no input that is given bins
 // all the same gets them at 0, with no width. No output may overlap an input.
 
-#include "detail/inverse_cdf.hpp"
+#include "detail/center_resampling.hpp"
 
 namespace marchkit {
 
@@ -12,86 +12,32 @@ struct resample_options {
   /// Whether the quantiles' offset b is one draw from [0, 1) for each ray, rather than 1/2.
   bool stratified = false;
   random_stream random = {};
-
-  MARCHKIT_INLINE float offset(int64_t ray) const { return stratified ? random.uniform(ray) : 0.5f; }
 };
 
 /// The scratch of resample_edges().
 constexpr int64_t resample_scratch_bytes(const segments& samples) {
-  if (samples.is_dense() && samples.samples_per_ray() < detail::staged_edges) return 0;
+  if (samples.is_dense() && samples.samples_per_ray() <= detail::staged_bins) return 0;
   return detail::scratch_arena::bytes_for<float>(samples.capacity() + samples.rays());
 }
 
 namespace detail {
 
-template <class Spacing>
-struct center_resampling {
-  static constexpr int resident_warps = 40;
-  template <int Lanes>
-  using shared = cdf_stage;
-
-  ray_values edges;
-  view<const float> cdf;
-  Spacing along;
-  resample_options options;
-  ray_bins output;
-  float high_of_empty;  ///< A ray with no edges is uniform from 0 to here.
-
-  template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, cdf_stage& stage, int64_t ray) const {
-    const ray_rows rows(edges.layout, ray);
-    const view<const float> x = rows.of(edges.values), levels = rows.of(cdf);
-    const bool fits = rows.count <= staged_edges;
-    const int last = rows.count - 1;
-    float sum = 0.0f;
-    if (!fits) {
-      for (int i = group.rank(); i <= last; i += Group::size) sum += levels(i);
-    } else if (x.row_stride() == 1 && levels.row_stride() == 1) {
-      sum = stage.load(group, strided(x.base(), rows.count, 1), strided(levels.base(), rows.count, 1));
-    } else {
-      sum = stage.load(group, x, levels);
-    }
-    group.sync();
-
-    const bin_writer out(output, ray, along[ray]);
-    if (out.bins() == 0) return;
-    const float offset = options.offset(ray);
-    float rise = 0.0f;
-    if (last > 0) rise = fits ? stage.cdf[last] - stage.cdf[0] : levels(last) - levels(0);
-    const bool usable = group.ballot(!is_finite(sum + rise) || rise <= 0.0f) == 0;
-    if (usable && !fits) {
-      using global = view<const float>;
-      write_from_centers(group, binned_cdf<global, global>{last, levels, x, x.slice(1, last)}, offset, out);
-      return;
-    }
-    if (!usable) stage.make_uniform(group, last < 0 ? 0.0f : x(0), last < 0 ? high_of_empty : x(last));
-    write_from_centers(group, stage.source(usable ? last : 1), offset, out);
-  }
-};
-
-template <class Executor, class Spacing>
-status run_center_resampling(const Executor& executor, arguments<Executor>& check,
-                             const center_resampling<Spacing>& pass) {
-  const int64_t rays = pass.edges.layout.rays();
-  check_values(check, "edges", pass.edges);
-  check.at_least("cdf", pass.cdf, pass.edges.layout.capacity()).random(pass.options.random);
-  check_bins(check, pass.output, rays);
-  MARCHKIT_TRY(check.result());
-  return executor.for_each_group(rays, pass);
+inline quantile_offsets offsets_for(const resample_options& options) {
+  return {options.stratified, options.random};
 }
 
 struct edge_resampling {
   static constexpr int resident_warps = 32;
   static constexpr float least_total = 1e-5f;
   struct stage {
-    float cdf[staged_edges];
+    float cdf[staged_bins + 1];
   };
   template <int Lanes>
   using shared = stage;
 
   intervals samples;
   view<const float> weights;
-  resample_options options;
+  quantile_offsets offsets;
   ray_bins output;
   float* long_cdfs;  ///< For rays that do not fit the stage: a row per sample and one per ray.
 
@@ -113,18 +59,18 @@ struct edge_resampling {
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, stage& staged, int64_t ray) const {
-    const bin_writer out(output, ray, no_spacing{});
+    const auto out = write_bins(output, ray);
     if (out.bins() == 0) return;
     const ray_rows rows(samples.layout, ray);
     if (rows.count == 0) {
       for (int k = group.rank(); k <= out.bins(); k += Group::size) out.edge_and_midpoint(k, 0.0f, 0.0f);
       return;
     }
-    float* const cdf = rows.count < staged_edges ? staged.cdf : long_cdfs + rows.first + ray;
+    float* const cdf = rows.count <= staged_bins ? staged.cdf : long_cdfs + rows.first + ray;
     fill_cdf(group, rows.of(weights), cdf);
-    const binned_cdf<float_row, view<const float>> source{
-        rows.count, {cdf}, rows.of(samples.t_starts), rows.of(samples.t_ends)};
-    for_each_quantile(group, source, out.bins() + 1, options.offset(ray),
+    const binned_cdf<float_row, strided_row> source{
+        rows.count, {cdf}, row_at(samples.t_starts, rows.first), row_at(samples.t_ends, rows.first)};
+    for_each_quantile(group, source, out.bins() + 1, offsets[ray],
                       [&](int k, float previous, float edge) { out.edge_and_midpoint(k, previous, edge); });
   }
 };
@@ -135,13 +81,15 @@ struct edge_resampling {
 /// Of a ray's n centres, centre k is where the piecewise-linear CDF reaches (k + b) / n of its range. Inner
 /// edges lie halfway between centres; the outer two mirror their neighbours, within the input's range, which
 /// they are for n = 1. So the edges (0, 4) and n = 2 give the centres (1, 3) and the edges (0, 2, 4). A CDF
-/// that does not rise, or is not finite throughout, counts as uniform between the first edge and the last.
+/// that rises by less than 1e-30, or is not finite throughout, counts as uniform between the first edge and
+/// the last.
 template <class Executor>
 status resample_centers(const Executor& executor, const ray_values& edges, view<const float> cdf,
                         const resample_options& options, const ray_bins& output) {
   detail::arguments check(executor);
   return detail::run_center_resampling(
-      executor, check, detail::center_resampling<detail::no_spacing>{edges, cdf, {}, options, output, 0.0f});
+      executor, check,
+      detail::center_task<detail::no_spacing>{edges, cdf, {}, detail::offsets_for(options), output, 0.0f});
 }
 
 /// The edges convention, of nerfacc 0.3 and nerfstudio. A ray's weights are padded evenly until they sum to
@@ -161,8 +109,9 @@ status resample_edges(const Executor& executor, const intervals& samples, view<c
   detail::scratch_arena arena;
   MARCHKIT_TRY(check.scratch(scratch, bytes, arena).result());
   float* const long_cdfs = bytes > 0 ? arena.take<float>(layout.capacity() + layout.rays()) : nullptr;
-  return executor.for_each_group(layout.rays(),
-                                 detail::edge_resampling{samples, weights, options, output, long_cdfs});
+  return executor.for_each_group(
+      layout.rays(),
+      detail::edge_resampling{samples, weights, detail::offsets_for(options), output, long_cdfs});
 }
 
 /// A packed layout for the output of either convention: `counts` bins on each ray, and none on a ray that is

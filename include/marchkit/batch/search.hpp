@@ -53,7 +53,7 @@ struct merge_pass : without_shared_memory {
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t ray) const {
-    const bin_writer out(output, ray, no_spacing{});
+    const auto out = write_bins(output, ray);
     if (out.bins() == 0) return;
     const view<const float> a = ray_rows(coarse.layout, ray).of(coarse.values);
     const view<const float> b = ray_rows(fine.layout, ray).of(fine.values);

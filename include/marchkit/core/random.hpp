@@ -24,6 +24,10 @@ class random_key {
   uint64_t key_;
 };
 
+MARCHKIT_INLINE constexpr float to_uniform(uint64_t bits) {
+  return static_cast<float>(static_cast<uint32_t>(bits >> 40)) / 16777216.0f;
+}
+
 }  // namespace detail
 
 /// 64 random bits that depend on the three arguments alone.
@@ -33,7 +37,7 @@ MARCHKIT_INLINE constexpr uint64_t random_bits(uint64_t seed, uint64_t counter, 
 
 /// A draw from [0, 1) that depends on the three arguments alone.
 MARCHKIT_INLINE constexpr float random_uniform(uint64_t seed, uint64_t counter, uint64_t index) {
-  return static_cast<float>(static_cast<uint32_t>(random_bits(seed, counter, index) >> 40)) / 16777216.0f;
+  return detail::to_uniform(random_bits(seed, counter, index));
 }
 
 /// Names the draws of one call: item i gets random_uniform(seed, counter + *device_counter, first_index + i).

@@ -8,7 +8,9 @@
 namespace marchkit::detail {
 
 struct ray_rows {
-  int first, count;
+  int first = 0, count = 0;
+
+  ray_rows() = default;
 
   MARCHKIT_INLINE ray_rows(const segments& layout, int64_t ray)
       : first(layout.offset(static_cast<int>(ray))), count(layout.count(static_cast<int>(ray))) {}
@@ -19,9 +21,19 @@ struct ray_rows {
   }
 };
 
+/// With Dense, for a layout that is known to be.
+template <bool Dense>
+MARCHKIT_INLINE ray_rows rows_of(const segments& layout, int64_t ray) {
+  if (!Dense) return {layout, ray};
+  ray_rows rows;
+  rows.count = static_cast<int>(layout.samples_per_ray());
+  rows.first = static_cast<int>(ray) * rows.count;
+  return rows;
+}
+
 template <class Executor>
 void check_rays(arguments<Executor>& check, const char* name, const segments& layout, int64_t rays) {
-  check.layout(layout, name);
+  check.sample_count(name, layout.capacity()).layout(layout, name);
   if (layout.rays() != rays) check.also(invalid(name, "has the wrong number of rays", rays, layout.rays()));
 }
 

@@ -19,25 +19,23 @@ MARCHKIT_INLINE float halfway(float a, float b) { return fmaf(0.5f, a, multiply_
 template <class Map>
 class bin_writer {
  public:
-  MARCHKIT_INLINE bin_writer(const ray_bins& output, int64_t ray, const Map& map)
+  /// `edges` is empty if they are not wanted.
+  MARCHKIT_INLINE bin_writer(const ray_bins& output, ray_rows bins, ray_rows edges, const Map& map)
       : out_(output),
-        bins_(output.layout.bins, ray),
-        edges_(output.edges.empty() ? ray_rows(segments(), 0) : ray_rows(output.layout.edges, ray)),
-        map_(map) {}
+        bins_(bins),
+        edges_(edges),
+        map_(map),
+        wants_distances_(!output.t_starts.empty() || !output.t_ends.empty()) {}
 
   MARCHKIT_INLINE int bins() const { return bins_.count; }
   MARCHKIT_INLINE const ray_rows& edge_rows() const { return edges_; }
 
   /// For k in [0, bins()].
-  MARCHKIT_INLINE void edge(int k, float value) const {
-    if (k < edges_.count) out_.edges[edges_.first + k] = value;
-    if (out_.t_starts.data() == nullptr && out_.t_ends.data() == nullptr) return;
-    const float t = map_.to_t(value);
-    if (out_.t_starts.data() != nullptr && k < bins_.count) out_.t_starts[bins_.first + k] = t;
-    if (out_.t_ends.data() != nullptr && k > 0) out_.t_ends[bins_.first + k - 1] = t;
-  }
+  MARCHKIT_INLINE void edge(int k, float value) const { put(k, value, k < bins_.count, k > 0); }
+  /// For k in (0, bins()).
+  MARCHKIT_INLINE void inner_edge(int k, float value) const { put(k, value, true, true); }
   MARCHKIT_INLINE void center(int k, float value) const {
-    if (out_.centers.data() != nullptr) out_.centers[bins_.first + k] = value;
+    if (!out_.centers.empty()) out_.centers[bins_.first + k] = value;
   }
   /// Edge k, and the midpoint of the bin that it ends.
   MARCHKIT_INLINE void edge_and_midpoint(int k, float previous, float value) const {
@@ -46,18 +44,24 @@ class bin_writer {
   }
 
  private:
+  MARCHKIT_INLINE void put(int k, float value, bool starts_bin, bool ends_bin) const {
+    if (k < edges_.count) out_.edges[edges_.first + k] = value;
+    if (!wants_distances_) return;
+    const float t = map_.to_t(value);
+    if (!out_.t_starts.empty() && starts_bin) out_.t_starts[bins_.first + k] = t;
+    if (!out_.t_ends.empty() && ends_bin) out_.t_ends[bins_.first + k - 1] = t;
+  }
+
   const ray_bins& out_;
   ray_rows bins_, edges_;
   Map map_;
+  bool wants_distances_;
 };
 
-/// The value of the lane below, where lane 0 follows the last lane of the call before.
-template <class Group>
-MARCHKIT_INLINE float preceding(const Group& group, float value, float& carry) {
-  const float rotated = group.shuffle(value, (group.rank() + Group::size - 1) % Group::size);
-  const float result = group.rank() == 0 ? carry : rotated;
-  carry = rotated;
-  return result;
+template <bool Dense = false, class Map = no_spacing>
+MARCHKIT_INLINE bin_writer<Map> write_bins(const ray_bins& output, int64_t ray, const Map& map = {}) {
+  const ray_rows edges = output.edges.empty() ? ray_rows() : rows_of<Dense>(output.layout.edges, ray);
+  return {output, rows_of<Dense>(output.layout.bins, ray), edges, map};
 }
 
 /// The counts for every call that makes offsets of bins, in one type so that they share their kernels.

@@ -32,6 +32,15 @@ MARCHKIT_INLINE int key_above(const view<const float>& keys, float query) {
   return last == 0 || keys(found[0]) > query ? found[0] : found[0] + 1;
 }
 
+/// The value of the lane below, where lane 0 follows the last lane of the call before.
+template <class Group>
+MARCHKIT_INLINE float preceding(const Group& group, float value, float& carry) {
+  const float rotated = group.shuffle(value, (group.rank() - 1) & (Group::size - 1));
+  const float result = group.rank() == 0 ? carry : rotated;
+  carry = rotated;
+  return result;
+}
+
 /// Calls store(i, load(0) + ... + load(i)) for i in [0, n), and gives every lane the last of those sums.
 template <class Group, class Load, class Store>
 MARCHKIT_INLINE float running_sums(const Group& group, int n, Load load, Store store) {
