@@ -38,6 +38,7 @@ need_example_packages() {
 
 need_test_packages() {
   need_library doctest-dev doctest/doctest.h
+  need_library libnanovdb-dev nanovdb/NanoVDB.h
   need_library libbenchmark-dev benchmark/benchmark.h
 }
 

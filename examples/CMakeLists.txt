@@ -4,6 +4,16 @@ add_subdirectory(io)
 marchkit_program(first_program first_program.cu)
 marchkit_program(own_kernel own_kernel.cu)
 
+find_path(MARCHKIT_NANOVDB_INCLUDE_DIR nanovdb/util/Primitives.h)
+if(MARCHKIT_NANOVDB_INCLUDE_DIR)
+  marchkit_program(nanovdb_grid nanovdb_grid.cu)
+  target_include_directories(nanovdb_grid SYSTEM PRIVATE ${MARCHKIT_NANOVDB_INCLUDE_DIR})
+  find_package(Threads REQUIRED)
+  target_link_libraries(nanovdb_grid PRIVATE Threads::Threads)
+else()
+  message(STATUS "marchkit: the nanovdb_grid example is off for lack of NanoVDB (libnanovdb-dev)")
+endif()
+
 # Command lines are parsed in .cpp files, because CLI11 is slow to compile, and slower with nvcc.
 marchkit_program(render_volume render_volume/main.cu render_volume/options.cpp)
 target_link_libraries(render_volume PRIVATE marchkit_example_io CLI11::CLI11)

@@ -1,6 +1,9 @@
 # The example programs, run as a user runs them.
 add_test(NAME first_program COMMAND first_program)
 add_test(NAME own_kernel COMMAND own_kernel)
+if(TARGET nanovdb_grid)
+  add_test(NAME nanovdb_grid COMMAND nanovdb_grid)
+endif()
 set_tests_properties(first_program PROPERTIES SKIP_RETURN_CODE 77)
 
 marchkit_program(example_tests main.cpp render_volume.cpp)

@@ -26,7 +26,7 @@ inline int64_t grid_update_scratch_bytes(const grid_shape& shape) {
   const detail::grid_tiling tiling(shape);
   return detail::occupied_ranks::scratch_bytes(tiling) +
          detail::greater(detail::mean_reducer::scratch_bytes(tiling),
-                         detail::prefix_sums<detail::drawn_count>::scratch_bytes(tiling.tiles));
+                         detail::prefix_sums<detail::kept_count>::scratch_bytes(tiling.tiles));
 }
 
 /// The rows that draw_grid_points() needs: one for each cell, or about half as many if warmup_steps is 0.
@@ -84,7 +84,7 @@ status draw_grid_points(const Executor& executor, const density_grid_view& state
   detail::scratch_arena arena;
   MARCHKIT_TRY(detail::check_update(check, options, state.grid.shape(), scratch, arena));
   const detail::grid_draw draw(state, options, arena);
-  const detail::prefix_sums<detail::drawn_count> sums(draw.planes.tiling().tiles, arena);
+  const detail::prefix_sums<detail::kept_count> sums(draw.planes.tiling().tiles, arena);
   detail::point_lister lister{{}, draw, sums, points.positions, points.cells, points.count, false};
   MARCHKIT_TRY(draw.ranks.count(executor));
   MARCHKIT_TRY(executor.for_each_group(sums.count, lister));

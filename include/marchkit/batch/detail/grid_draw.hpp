@@ -3,8 +3,8 @@
 // Which cells an update visits, and at which points. Both depend only on the seed, the update's number and
 // the grid's bits and marks, so any kernel on any executor can work them out again.
 
+#include "compaction.hpp"
 #include "grid_planes.hpp"
-#include "prefix_sums.hpp"
 
 namespace marchkit::detail {
 
@@ -150,15 +150,10 @@ class tile_draw {
   uint32_t share_ = 0, phase_ = 0;
 };
 
-struct drawn_count {
-  int64_t samples = 0;
-  MARCHKIT_INLINE drawn_count operator+(const drawn_count& other) const { return {samples + other.samples}; }
-};
-
 /// Counts each tile's points or, once those counts are scanned, writes them.
 struct point_lister : without_shared_memory {
   grid_draw draw;
-  prefix_sums<drawn_count> sums;
+  prefix_sums<kept_count> sums;
   view<float, 3> positions;
   view<int32_t> cells;
   int32_t* count;

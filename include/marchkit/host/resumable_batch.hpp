@@ -1,0 +1,62 @@
+#pragma once
+
+#include "../batch/resumable.hpp"
+#include "sample_buffer.hpp"
+
+namespace marchkit {
+
+/// Owns a resumable_state, and converts to it, with the samples of one chunk. Its rays begin started.
+template <class Executor>
+class resumable_batch {
+ public:
+  /// `capacity` bounds a round's samples. With no channels there is no colour.
+  resumable_batch(Executor executor, int64_t rays, int64_t capacity, int channels = 3)
+      : samples_(executor, rays, capacity),
+        live_rays_(executor, rays),
+        next_steps_(executor, rays),
+        live_count_(executor, 1),
+        transmittance_(executor, rays),
+        opacity_(executor, rays),
+        depth_(executor, rays),
+        color_(executor),
+        channels_(channels) {
+    if (channels < 0 || channels > limits::channels)
+      check(detail::invalid("channels", "must be between 0 and 65536"));
+    color_.resize(rays * channels);
+    restart();
+  }
+
+  /// Begins another picture.
+  void restart() {
+    samples_.resize(rays(), samples_.capacity());
+    check(start_rays(color_.executor(), state()));
+  }
+
+  /// Reads the live count, which waits for the executor, and gives later chunks only that many slots. Call
+  /// it between rounds.
+  int64_t shrink_to_live() {
+    samples_.resize(live_count_.read(0), samples_.capacity());
+    return samples_.rays();
+  }
+
+  int64_t rays() const { return live_rays_.size(); }
+  sample_buffer<Executor>& samples() { return samples_; }
+  /// [rays][channels].
+  const buffer<float, Executor>& color() const { return color_; }
+  const buffer<float, Executor>& opacity() const { return opacity_; }
+  const buffer<float, Executor>& depth() const { return depth_; }
+
+  resumable_state state() {
+    const auto color = channels_ > 0 ? interleaved(color_, channels_) : view<float, dynamic_channels>{};
+    return {live_rays_, live_count_.data(), next_steps_, transmittance_, opacity_, color, depth_};
+  }
+  operator resumable_state() { return state(); }
+
+ private:
+  sample_buffer<Executor> samples_;
+  buffer<int32_t, Executor> live_rays_, next_steps_, live_count_;
+  buffer<float, Executor> transmittance_, opacity_, depth_, color_;
+  int channels_;
+};
+
+}  // namespace marchkit

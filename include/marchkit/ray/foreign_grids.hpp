@@ -1,0 +1,109 @@
+#pragma once
+
+// Grids over other libraries' memory, marched in place. They test every step; import_grid() makes a copy
+// that skips empty space.
+
+#include "../core/view.hpp"
+#include "grid_geometry.hpp"
+
+namespace marchkit {
+
+/// One bool per cell, [level][x][y][z]: nerfacc's `binary` (0.3) and `binaries` (0.5).
+class bool_grid_view {
+ public:
+  bool_grid_view() = default;
+  MARCHKIT_INLINE bool_grid_view(const grid_shape& shape, view<const uint8_t> cells)
+      : geometry_(shape), cells_(cells) {}
+
+  MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
+  MARCHKIT_INLINE box bounds() const { return geometry_.bounds(); }
+  MARCHKIT_INLINE bool occupied(const grid_cell& cell) const {
+    return cells_(geometry_.linear_index(cell)) != 0;
+  }
+  MARCHKIT_INLINE bool occupied(vec3 p) const { return geometry_.covers(p) && occupied(geometry_.locate(p)); }
+
+#if !defined(__CUDACC_RTC__)
+  template <class Arguments>
+  void check_arguments(Arguments& check) const {
+    if (check.result().ok()) check.exactly("grid.cells", cells_, geometry_.shape().cells());
+  }
+#endif
+
+ private:
+  grid_geometry geometry_;
+  view<const uint8_t> cells_;
+};
+
+/// One bit per cell, level after level. Within a level, a cell's number interleaves the bits of x, y and z,
+/// x lowest, and cell n is bit n % 8 of byte n / 8. The resolution is one power of two on every axis. Bytes
+/// after the last level are not read.
+class morton_grid_view {
+ public:
+  morton_grid_view() = default;
+  MARCHKIT_INLINE morton_grid_view(const grid_shape& shape, span<const uint8_t> bits)
+      : geometry_(shape), bits_(bits) {}
+
+  /// instant-ngp's density_grid_bitfield, in its own coordinates: the first level covers [0, 1]^3, and the
+  /// last is aabb_scale times as wide.
+  MARCHKIT_INLINE static morton_grid_view of_instant_ngp(span<const uint8_t> bits, int aabb_scale,
+                                                         int resolution = 128) {
+    return cascade(bits, {vec3(0.0f), vec3(1.0f)}, static_cast<float>(aabb_scale), resolution);
+  }
+
+  /// torch-ngp's density_bitfield, over [-bound, bound]^3. A bound above 1 must be a power of two, or its
+  /// last level would not be twice the one before.
+  MARCHKIT_INLINE static morton_grid_view of_torch_ngp(span<const uint8_t> bits, float bound,
+                                                       int resolution = 128) {
+    const float half = bound < 1.0f ? bound : 1.0f;
+    return cascade(bits, {vec3(-half), vec3(half)}, bound / half, resolution);
+  }
+
+  MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
+  MARCHKIT_INLINE box bounds() const { return geometry_.bounds(); }
+  MARCHKIT_INLINE bool occupied(const grid_cell& cell) const {
+    const ivec3 c = cell.index;
+    const uint32_t bit = static_cast<uint32_t>(cell.level * geometry_.shape().cells_per_level()) +
+                         (every_third_bit(c.x) | every_third_bit(c.y) << 1 | every_third_bit(c.z) << 2);
+    return ((bits_[bit / 8] >> (bit % 8)) & 1) != 0;
+  }
+  MARCHKIT_INLINE bool occupied(vec3 p) const { return geometry_.covers(p) && occupied(geometry_.locate(p)); }
+
+#if !defined(__CUDACC_RTC__)
+  template <class Arguments>
+  void check_arguments(Arguments& check) const {
+    const ivec3 n = geometry_.shape().resolution;
+    if (!check.result().ok()) return;
+    check.require(doubles_, "grid.scale",
+                  "(aabb_scale, or a bound above 1) must be a power of two up to 32768");
+    check.require(n.x == n.y && n.x == n.z && (n.x & (n.x - 1)) == 0, "grid.resolution",
+                  "must be the same power of two on every axis of a Morton grid");
+    check.at_least("grid.bits", bits_, detail::divide_up<int64_t>(geometry_.shape().cells(), 8));
+  }
+#endif
+
+ private:
+  MARCHKIT_INLINE static morton_grid_view cascade(span<const uint8_t> bits, const box& first, float scale,
+                                                  int resolution) {
+    int last = 0;
+    while (last + 1 < limits::levels && detail::power_of_two(last) < scale) ++last;
+    morton_grid_view grid({first, {resolution, resolution, resolution}, last + 1}, bits);
+    grid.doubles_ = detail::power_of_two(last) == scale;
+    return grid;
+  }
+
+  /// Moves bit i of a coordinate below 1024 to position 3i.
+  MARCHKIT_INLINE static uint32_t every_third_bit(int coordinate) {
+    auto spread = static_cast<uint32_t>(coordinate);
+    spread = (spread | spread << 16) & 0x030000ffu;
+    spread = (spread | spread << 8) & 0x0300f00fu;
+    spread = (spread | spread << 4) & 0x030c30c3u;
+    spread = (spread | spread << 2) & 0x09249249u;
+    return spread;
+  }
+
+  grid_geometry geometry_;
+  span<const uint8_t> bits_;
+  bool doubles_ = true;
+};
+
+}  // namespace marchkit
