@@ -16,7 +16,7 @@ struct point_case {
   reals by_position = rounded_to<mk::float16>(shape.random_rows(-1, 1, 5, 3)),
         by_direction = rounded_to<mk::float16>(shape.random_rows(-1, 1, 6, 3));
 
-  /// Calls visit(ray, sample, the ray's element, the sample's element) for each axis.
+  /// Calls visit(sample, its ray's element, its own element) for each axis.
   template <class Visit>
   void each_element(Visit visit) const {
     shape.each_sample([&](int ray, int i) {

@@ -93,6 +93,40 @@ inline std::vector<ray_shape> stress_shapes() {
           ray_shape::of_dense(1, 2060)};
 }
 
+/// Long enough to overflow every table and checkpoint array of a group that gets all of it.
+inline ray_shape crowded_shape() {
+  std::vector<int> counts(600, 1);
+  counts.insert(counts.end(), 300, 0);
+  counts.insert(counts.end(), {700, 830, 5, 1, 1, 1536, 2, 4300, 0, 3});
+  return {"crowded", counts, 5, 9};
+}
+
+/// Offsets that are unsorted, negative and past the capacity, over finite rows.
+inline ray_shape corrupt_shape(unsigned seed) {
+  ray_shape shape("corrupt", {2400});
+  std::mt19937 engine(seed);
+  shape.offsets.assign(seed % 2 == 0 ? 5 : 40, 0);
+  int32_t walk = 0;
+  for (int32_t& offset : shape.offsets) {
+    walk += static_cast<int32_t>(engine() % 120) - 40;
+    const int32_t choices[] = {walk, walk, walk, walk, walk, 0, 2400, 2399, -1, INT32_MAX, INT32_MIN};
+    offset = choices[engine() % 11];
+  }
+  return shape;
+}
+
+/// Gives a few groups all the work, as only tens of millions of samples otherwise do.
+template <class Executor>
+struct few_groups : Executor {
+  int groups;
+
+  template <class Operation>
+  mk::status for_each_group(int64_t /*n*/, mk::detail::segment_engine<Operation> pass) const {
+    pass.slices = std::min(pass.slices, groups);
+    return Executor::for_each_group(pass.slices, pass);
+  }
+};
+
 /// The values that T stores for these.
 template <class T>
 reals rounded_to(reals values) {
@@ -149,6 +183,11 @@ class device_rays {
   template <class T = float>
   mk::buffer<T, Executor> per_ray(int channels = 1) const {
     return on_.template allocate<T>(int64_t{shape_.rays()} * channels);
+  }
+
+  /// Finite values in every row.
+  mk::buffer<float, Executor> filled(int64_t count, double value = 0.01) const {
+    return upload_as(on_, reals(count, value));
   }
 
   /// A per-sample output. Rows outside the rays are 0 if they are still poisoned, and NaN if not.

@@ -111,8 +111,7 @@ status move_samples(const Executor& executor, const segments& kept, const Indice
   check.layout(kept)
       .require(!kept.is_dense(), "kept", "must be the packed output of a prune")
       .at_least("source_indices", indices, n);
-  check.at_least(scattering ? "grad_kept" : "values", from,
-                 scattering ? n : greater<int64_t>(from.rows(), lesser<int64_t>(n, 1)));
+  check.at_least(scattering ? "grad_kept" : "values", from, scattering ? n : from.rows());
   MARCHKIT_TRY(
       check.at_least(scattering ? "grad_values" : "output", to, scattering ? to.rows() : n, from.channels())
           .result());
