@@ -188,3 +188,63 @@ TEST_CASE("cell mode gives ordered intervals within the ray's bounds" * doctest:
     CHECK(out.to_host() == by_thread);
   });
 }
+
+TEST_CASE("every sample and cell interval lies in a cell that float64 finds occupied" *
+          doctest::test_suite("cpu")) {
+  for_each_scene(3, [](const hostile_scene& scene, const mk::grid_view& grid, const packed& /*whole*/) {
+    if (grid.geometry().contracted()) return;
+    const mk::box bounds = grid.shape().bounds;
+    const auto near_occupied_cell = [&](const mk::ray& r, const mk::sample& s) {
+      const oracle::point x = oracle::point_at(r, (double{s.t_start} + s.t_end) / 2);
+      oracle::point error{};
+      for (int a = 0; a < 3; ++a) {
+        error[a] = 4e-7 * (std::fabs(x[a]) + std::fabs(r.origin[a]) + std::fabs(bounds.lo[a]) +
+                           std::ldexp(bounds.size()[a], grid.shape().levels - 1));
+        if (error[a] > bounds.size()[a] / (4.0 * grid.shape().resolution[a]))
+          return true;  // Cells are too fine to tell.
+      }
+      for (int i = 0; i < 27; ++i) {
+        const int side[] = {(i + 1) % 3 - 1, (i / 3 + 1) % 3 - 1, (i / 9 + 1) % 3 - 1};
+        if (scene.grid.occupied(
+                {x[0] + side[0] * error[0], x[1] + side[1] * error[1], x[2] + side[2] * error[2]}))
+          return true;
+      }
+      return false;
+    };
+    for (const mk::ray& r : scene.rays) {
+      int stray_steps = 0, stray_cells = 0;
+      for (const mk::sample& s : mk::march_ray(r, grid, scene.options))
+        stray_steps += near_occupied_cell(r, s) ? 0 : 1;
+      for (const mk::sample& s : mk::march_ray_cells(r, grid))
+        stray_cells += near_occupied_cell(r, s) ? 0 : 1;
+      CHECK(stray_steps == 0);
+      CHECK(stray_cells == 0);
+    }
+  });
+}
+
+TEST_CASE("edges follow the float64 recurrence at every scale" * doctest::test_suite("cpu")) {
+  dice draw(2);
+  for (int trial = 0; trial < 1000; ++trial) {
+    CAPTURE(trial);
+    mk::march_options options = stepping(draw.power_of_ten(-20, 10), draw.power_of_ten(-6, 1.2f));
+    if (draw.chance(0.6f))
+      options.max_step = options.step * draw.power_of_ten(0, draw.one_of({1e-3f, 1.0f, 9.0f}));
+    options.max_samples_per_ray = 500;
+    // Start a little before or after one of the two transitions, or at 0.
+    const float width = draw.one_of({0.0f, options.step, std::fmin(options.max_step, 1e9f * options.step)});
+    const mk::ray r{vec3(),
+                    {1e-10f, 0, 0},
+                    width / options.cone_angle + draw.uniform(-200, 20) * std::fmax(options.step, width)};
+    if (r.t_min < -1e6f * options.step) continue;
+    double t = r.t_min, worst = 0;
+    int count = 0;
+    for (const mk::sample& s : mk::march_ray(r, mk::no_grid{}, options)) {
+      t += std::fmin(std::fmax(options.step, options.cone_angle * t), options.max_step);
+      worst = std::fmax(worst, std::fabs(s.t_end - t) / (std::fabs(t) + std::fabs(r.t_min)));
+      ++count;
+    }
+    CHECK(count > 10);
+    CHECK(worst < 1e-6);
+  }
+}

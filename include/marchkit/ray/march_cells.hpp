@@ -78,6 +78,10 @@ class cell_marcher {
   MARCHKIT_INLINE int first_cell(int axis, int cell) const {
     const float direction = ray_.direction[axis];
     const int back = direction > 0.0f ? -1 : 1, cells = grid_.geometry().shape().resolution[axis];
+    if (direction == 0.0f && cell_.level > 0) {
+      if (4 * cell == cells && ray_.origin[axis] < plane(axis, cell)) return cell - 1;
+      if (4 * (cell + 1) == 3 * cells && ray_.origin[axis] > plane(axis, cell + 1)) return cell + 1;
+    }
     while (direction != 0.0f && cell + back >= 0 && cell + back < cells && leave_time(axis, cell + back) > t_)
       cell += back;
     return cell;
@@ -88,9 +92,19 @@ class cell_marcher {
     const float direction = ray_.direction[axis];
     const int face = direction > 0.0f ? cell + 1 : cell, cells = grid_.geometry().shape().resolution[axis];
     if (direction == 0.0f || face == 0 || face == cells) return infinity;
+    return detail::divide_exact(plane(axis, face) - ray_.origin[axis], direction);
+  }
+
+  /// A face shared with the finer level is rounded as it is there, or slivers of hidden cells would show.
+  MARCHKIT_INLINE float plane(int axis, int face) const {
+    const grid_shape& shape = grid_.geometry().shape();
+    const int cells = shape.resolution[axis];
+    if (cell_.level > 0 && (4 * face == cells || 4 * face == 3 * cells)) {
+      const box finer = shape.level_bounds(cell_.level - 1);
+      return 4 * face == cells ? finer.lo[axis] : finer.hi[axis];
+    }
     const float fraction = detail::divide_exact(static_cast<float>(face), static_cast<float>(cells));
-    const float plane = fmaf(fraction, level_.size()[axis], level_.lo[axis]);
-    return detail::divide_exact(plane - ray_.origin[axis], direction);
+    return fmaf(fraction, level_.size()[axis], level_.lo[axis]);
   }
 
   Grid grid_;
