@@ -16,7 +16,7 @@ class ray_buffer {
       : origins(executor, host_origins), directions(executor, host_directions) {}
   /// A camera's rays, as camera_rays().
   ray_buffer(Executor executor, const camera& source)
-      : ray_buffer(executor, validate(source).ok() ? source.pixels() : 0) {
+      : ray_buffer(executor, validate(source).ok() && source.pixels() <= limits::rays ? source.pixels() : 0) {
     check(camera_rays(executor, source, origins, directions));
   }
 
