@@ -131,6 +131,24 @@ BACKEND_TEST("depth gradients match finite differences") {
   check_gradients(on, {"far", {40, 9}, 0, 0, 3000}, 1e-7f, 1);
 }
 
+BACKEND_TEST("depth statistics stay within their arrays whatever the offsets hold") {
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    const ray_shape shape = corrupt_shape(seed);
+    device_rays rays(on, shape);
+    const auto weights = rays.filled(shape.capacity);
+    auto guarded = on.template allocate<float>(shape.rays() + 8), each = rays.per_sample();
+    const mk::span<float> depth = guarded.first(shape.rays());
+    on.run([&] {
+      MARCHKIT_TRY(mk::median_depth(on.executor, rays.samples, weights, depth, rays.scratch));
+      MARCHKIT_TRY(mk::depth_moments(on.executor, rays.samples, weights, {}, {depth}, rays.scratch));
+      return mk::depth_moments_backward(on.executor, rays.samples, weights, {}, {depth}, {each},
+                                        rays.scratch);
+    });
+    const auto host = guarded.to_host();
+    CHECK(std::all_of(host.end() - 8, host.end(), is_poison<float>));
+  }
+}
+
 BACKEND_TEST("depth statistics refuse bad arguments") {
   device_rays rays(on, tiny_shape());
   auto out = rays.per_ray(), each = rays.per_sample();

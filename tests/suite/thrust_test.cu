@@ -1,8 +1,8 @@
 #if defined(__CUDACC__)
 
 #include <thrust/device_vector.h>
+#include <thrust/fill.h>
 #include <thrust/host_vector.h>
-#include <thrust/reduce.h>
 
 #include <marchkit/batch/scan.hpp>
 #include <marchkit/host/thrust.cuh>
@@ -20,7 +20,10 @@ void check_thrust_vectors(const Executor& executor) {
   Vector<float> sums(std::vector<float>(5));
   Vector<uint8_t> scratch;
   mk::check(mk::inclusive_sum(executor, mk::segments::packed(offsets, 5), values, sums, scratch));
-  CHECK(thrust::reduce(mk::thrust_policy(executor), sums.begin(), sums.end()) == 1 + 3 + 6 + 4 + 9);
+  thrust::fill(mk::thrust_policy(executor), sums.begin(), sums.begin() + 1, 7.0f);
+  std::vector<float> host(5);
+  mk::check(executor.copy(host.data(), mk::span<float>(sums).data(), host.size() * sizeof(float)));
+  CHECK(host == std::vector<float>{7, 3, 6, 4, 9});
   CHECK(refused(mk::inclusive_sum(executor, mk::segments::packed(offsets, 6), values, sums, scratch),
                 "values"));
 }
@@ -40,8 +43,8 @@ GPU_TEST_IN("gpu", "Thrust's device vectors are arguments, and Thrust runs on bu
   check_thrust_vectors<thrust::device_vector>(mk::gpu{});
   const auto on = gpu_backend(false);
   auto values = on.upload(std::vector<float>{1, 2, 4});
-  CHECK(thrust::reduce(mk::thrust_policy(on.executor), mk::device_begin(values), mk::device_end(values)) ==
-        7);
+  thrust::fill(mk::thrust_policy(on.executor), mk::device_begin(values) + 1, mk::device_end(values), 7.0f);
+  CHECK(values.to_host() == std::vector<float>{1, 7, 7});
 }
 
 #endif
