@@ -93,6 +93,5 @@ int main() try {
     return is_right("group_march", by_group.to_host()) && threads_right ? 0 : 1;
   });
 } catch (const std::exception& problem) {
-  std::fprintf(stderr, "own_kernel: %s\n", problem.what());
-  return 1;
+  return common::report_failure("own_kernel", problem);
 }

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -39,6 +40,14 @@ auto on_device(const std::string& wanted, const Work& work) {
   if (wanted == "gpu") throw std::runtime_error(std::string("--device gpu: ") + no_gpu);
   std::printf("device: cpu (%s)\n", wanted == "cpu" ? "as asked" : no_gpu);
   return work(marchkit::cpu{});
+}
+
+/// Prints why a program failed, and returns its exit code.
+inline int report_failure(const char* program, const std::exception& problem) {
+  const bool memory = dynamic_cast<const std::bad_alloc*>(&problem) != nullptr;
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s: %s\n", program, memory ? "out of memory" : problem.what());
+  return 1;
 }
 
 /// Wall time since construction.

@@ -70,7 +70,5 @@ int main(int argc, char** argv) try {
   viewer::run(given);
   return 0;
 } catch (const std::exception& problem) {
-  const bool memory = dynamic_cast<const std::bad_alloc*>(&problem) != nullptr;
-  std::fprintf(stderr, "render_volume: %s\n", memory ? "out of memory" : problem.what());
-  return 1;
+  return common::report_failure("render_volume", problem);
 }

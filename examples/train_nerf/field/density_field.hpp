@@ -7,11 +7,6 @@
 
 namespace nerf {
 
-/// A proposal network only has to find the surfaces, so it can be coarse and small.
-inline field_options proposal_options(int finest, uint64_t seed) {
-  return {{5, 17, 16, finest}, 16, -1, seed};
-}
-
 template <class Executor>
 class density_field {
  public:

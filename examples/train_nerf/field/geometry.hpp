@@ -3,6 +3,7 @@
 #pragma once
 
 #include "examples/train_nerf/field/activations.hpp"
+#include "examples/train_nerf/field/field_options.hpp"
 #include "examples/train_nerf/field/hash_grid_cpu.hpp"
 #include "examples/train_nerf/field/network.hpp"
 #include "examples/train_nerf/field/plane_buffer.hpp"
@@ -11,13 +12,6 @@
 #endif
 
 namespace nerf {
-
-struct field_options {
-  hash_grid_options grid;
-  int width = 64;           // of every hidden layer, at most 64
-  float density_bias = -1;  // an untrained field has the density exp(density_bias) everywhere
-  uint64_t seed = 0;
-};
 
 template <class Executor>
 class geometry {

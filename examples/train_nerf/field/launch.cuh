@@ -12,7 +12,7 @@ namespace nerf {
 constexpr unsigned whole_warp = 0xffffffffU;
 
 inline void check_cuda(cudaError_t error) {
-  if (error != cudaSuccess) throw std::runtime_error(std::string("field: ") + cudaGetErrorString(error));
+  if (error != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
 }
 
 /// Enough blocks for `samples`, but no more than the GPU holds at once. Kernels loop up to the live count,

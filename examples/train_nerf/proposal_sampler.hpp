@@ -1,0 +1,150 @@
+// Mip-NeRF 360's sampler (Barron et al. 2022): each of a few small density fields says where the next should
+// look, and learns to bound the radiance field's weights from above.
+#pragma once
+
+#include <deque>
+
+#include "examples/train_nerf/field/density_field.hpp"
+#include "examples/train_nerf/sampler.hpp"
+
+namespace nerf {
+
+/// The part of each ray that is in the scene. A miss gets bins of no width.
+struct clip_rays {
+  marchkit::ray_batch rays;
+  marchkit::box bounds;
+  float *t_min, *t_max;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const marchkit::ray r = rays[i];
+    const marchkit::hit inside = intersect(r, bounds);
+    t_min[i] = inside ? fmaxf(inside.t_enter, r.t_min) : 0;
+    t_max[i] = inside ? fminf(inside.t_exit, r.t_max) : 0;
+  }
+};
+
+struct add_constant {
+  float* values;
+  float amount;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const { values[i] += amount; }
+};
+
+/// The same number of bins on every ray, with a CDF at their edges.
+template <class Executor>
+struct histogram {
+  marchkit::bin_layout layout;
+  marchkit::buffer<float, Executor> t_starts, t_ends, edges, cdf;
+
+  histogram(const Executor& ex, int64_t rays, int64_t bins)
+      : layout(marchkit::bin_layout::dense(rays, bins)),
+        t_starts(ex, rays * bins),
+        t_ends(ex, rays * bins),
+        edges(ex, rays * (bins + 1)),
+        cdf(ex, edges.size()) {}
+
+  marchkit::ray_bins bins() { return {layout, t_starts, t_ends, edges}; }
+};
+
+template <class Executor>
+class proposal_sampler final : public sampler<Executor> {
+ public:
+  explicit proposal_sampler(context<Executor>& shared)
+      : shared_(shared),
+        ex_(shared.ex),
+        rays_(shared.config.budget / shared.config.final_bins),
+        all_rays_(ex_, std::vector<int32_t>{rays_}),
+        t_min_(ex_, rays_),
+        t_max_(ex_, rays_),
+        final_(ex_, rays_, shared.config.final_bins) {
+    for (const proposal_level& size : shared.config.proposals) levels_.emplace_back(shared, size, rays_);
+  }
+
+  int rays() const override { return rays_; }
+  int capacity() const override { return static_cast<int>(final_.t_starts.size()); }
+  const int32_t* live_rays() const override { return all_rays_.data(); }
+
+  sample_set sample(marchkit::ray_batch batch, radiance_field<Executor>& /*field*/, bool training) override {
+    const settings& config = shared_.config;
+    batch.t_min = config.near_plane;
+    batch.t_max = config.far_plane;
+    const marchkit::box bounds = config.unbounded ? marchkit::box::unbounded() : config.to_field.bounds();
+    shared_.time.enter(part::marchkit);
+    check(ex_.for_each(rays_, clip_rays{batch, bounds, t_min_.data(), t_max_.data()}));
+    const marchkit::ray_spacing along{config.spacing, t_min_, t_max_};
+
+    check(first_proposal(ex_, along, {training, shared_.random(1)}, levels_[0].drawn.bins()));
+    for (size_t i = 0; i < levels_.size(); ++i) {
+      histogram<Executor>& next = i + 1 < levels_.size() ? levels_[i + 1].drawn : final_;
+      weigh(levels_[i], batch);
+      check(next_proposal(ex_, levels_[i].drawn.bins(), levels_[i].drawn.cdf, along,
+                          {training, shared_.random(2 + i)}, next.bins()));
+    }
+    return {final_.bins(), nullptr, all_rays_.data()};
+  }
+
+  void learn(span<const float> weights) override {
+    check(cdf_from_weights(ex_, final_.layout, weights, final_.cdf));
+    for (level& own : levels_) {
+      shared_.time.enter(part::marchkit);
+      const marchkit::ray_bins bins = own.drawn.bins();
+      check(interlevel_loss_backward(ex_, {final_.layout, final_.edges, final_.cdf, bins, own.drawn.cdf},
+                                     1.0F / static_cast<float>(rays_), own.grad_cdf));
+      check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
+      check(compute_weights_backward(ex_, bins, marchkit::from_density(own.density), own.grad_weights,
+                                     own.grad_density, shared_.scratch));
+      shared_.time.enter(part::rest);
+      own.field.backward(own.positions, nullptr, own.grad_density);
+      own.optimizer.step(own.field.parameter_blocks());
+    }
+  }
+
+  void set_learning_rate(float rate) override {
+    for (level& own : levels_) own.optimizer.set_learning_rate(rate);
+  }
+
+ private:
+  struct level {
+    histogram<Executor> drawn;
+    density_field<Executor> field;
+    adam<Executor> optimizer;
+    marchkit::buffer<vec3, Executor> positions;
+    marchkit::buffer<float, Executor> density, weights, grad_cdf, grad_weights, grad_density;
+
+    level(const context<Executor>& shared, const proposal_level& size, int rays)
+        : drawn(shared.ex, rays, size.bins),
+          field(shared.ex, size.field, rays * size.bins),
+          optimizer(shared.ex, optimizer_options(shared.config)),
+          positions(shared.ex, drawn.t_starts.size()),
+          density(shared.ex, positions.size()),
+          weights(shared.ex, positions.size()),
+          grad_cdf(shared.ex, drawn.cdf.size()),
+          grad_weights(shared.ex, positions.size()),
+          grad_density(shared.ex, positions.size()) {}
+  };
+
+  /// Fills in a level's CDF from its field.
+  void weigh(level& own, const marchkit::ray_batch& batch) {
+    const marchkit::ray_bins bins = own.drawn.bins();
+    shared_.locate(batch, bins, own.positions, {});
+    shared_.time.enter(part::rest);
+    own.field.forward(own.positions, nullptr, own.density);
+
+    shared_.time.enter(part::marchkit);
+    check(compute_weights(ex_, bins, marchkit::from_density(own.density), own.weights, shared_.scratch));
+    // A little weight everywhere keeps some samples looking for what the level has missed.
+    const float padding = 0.1F / static_cast<float>(bins.layout.bins.samples_per_ray());
+    check(ex_.for_each(own.weights.size(), add_constant{own.weights.data(), padding}));
+    check(cdf_from_weights(ex_, bins.layout, own.weights, own.drawn.cdf));
+  }
+
+  context<Executor>& shared_;
+  Executor ex_;
+  int rays_;
+  marchkit::buffer<int32_t, Executor> all_rays_;
+  marchkit::buffer<float, Executor> t_min_, t_max_;
+  histogram<Executor> final_;
+  std::deque<level> levels_;
+};
+
+}  // namespace nerf
