@@ -43,11 +43,10 @@ void set_unbounded(settings& s, const scene& data, bool contracted) {
   s.march.cone_angle = s.large ? 1.0F / 256 : 1.0F / 32;
   s.spacing = {marchkit::spacing_kind::piecewise, std::max(cameras.mean, inner_half_side)};
 
-  // Space close to a camera is seen by few others, so it can paint that one view. These four resist that.
+  // Space close to a camera is seen by few others, so it can paint that one view. These three resist that.
   s.near_plane = std::max(0.3F * cameras.least, 0.2F);
   s.damping_distance = cameras.mean;
   s.distortion = 5e-4F;
-  s.field.density_bias = -2;
 
   if (contracted) {
     s.grid = {s.to_field.bounds(), {}, 1, contraction_kind::cube};
@@ -60,7 +59,6 @@ void set_proposals(settings& s) {
   const int stretch = s.unbounded ? 2 : 1;
   for (int level = 0; level < 2; ++level) {
     field_options field = proposal_options(stretch * (128 << level), s.seed + 1 + level);
-    field.density_bias = s.field.density_bias;
     if (!s.large) field.grid = {3, 12, 8, stretch * (24 << level)};
     s.proposals.push_back({field, (s.large ? 128 : 32) >> level});
   }

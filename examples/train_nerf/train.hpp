@@ -52,7 +52,7 @@ int train(const Executor& ex, model<Executor>& learner, const settings& config,
       }
     };
     const auto plain_step = [&] { learner.step(); };
-    if (round == 0) {
+    if (!captured_step) {
       run_round(plain_step);  // Grows the scratch, which a capture may not do.
       captured_step.emplace(ex, plain_step);
     } else if (round % 32 == 8) {

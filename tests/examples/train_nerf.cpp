@@ -51,7 +51,7 @@ void check_unbounded(const std::string& arguments) {
     CHECK(result.says("warning: "));
     CHECK(result.says(way));
     CHECK(metrics(app)["test_views"] == 2);
-    CHECK(metrics(app)["psnr"].get<double>() > 25);  // The grey background alone scores 10.
+    CHECK(metrics(app)["psnr"].get<double>() > 30);  // The grey background alone scores 10.
     CHECK(io::read_image(app.file("out/test_001.png")).height == 6);
   }
 }
