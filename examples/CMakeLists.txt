@@ -3,6 +3,7 @@ add_subdirectory(io)
 
 marchkit_program(first_program first_program.cu)
 marchkit_program(own_kernel own_kernel.cu)
+marchkit_program(doctor doctor.cu)
 
 find_path(MARCHKIT_NANOVDB_INCLUDE_DIR nanovdb/util/Primitives.h)
 if(MARCHKIT_NANOVDB_INCLUDE_DIR)

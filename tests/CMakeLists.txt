@@ -7,6 +7,7 @@ add_subdirectory(support)
 add_subdirectory(suite)
 add_subdirectory(reference)
 add_subdirectory(field)
+add_subdirectory(toolchains)
 
 if(TARGET marchkit_example_io)
   add_subdirectory(io)

@@ -2,5 +2,7 @@
 
 // Everything, with the GPU executor.
 
+#include "exec/checked.cuh"
 #include "exec/gpu.cuh"
+#include "host/diagnose.cuh"
 #include "marchkit.hpp"

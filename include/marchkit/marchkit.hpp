@@ -34,6 +34,7 @@
 #include "batch/spacing.hpp"
 #include "batch/surface.hpp"
 #include "batch/transmittance.hpp"
+#include "exec/checked.hpp"
 #include "exec/cpu.hpp"
 #include "host/buffer.hpp"
 #include "host/check.hpp"

@@ -25,7 +25,7 @@ inline bool refused(const mk::status& result, const std::string& argument) {
 
 /// A test that needs a GPU, and is skipped without one.
 #define GPU_TEST_IN(suite, name) \
-  TEST_CASE(name* doctest::test_suite(suite) * doctest::skip(!::testing::gpu_present()))
+  TEST_CASE((name) * doctest::test_suite(suite) * doctest::skip(!::testing::gpu_present()))
 
 // The names differ because doctest merges cases with the same name and line.
 #define TESTING_BACKEND_TEST(name, body)                                                                 \

@@ -37,11 +37,11 @@ struct central_moments {
 
   friend MARCHKIT_INLINE central_moments operator+(central_moments a, central_moments b) {
     const float share = divide_roughly(fabsf(b.weight), fabsf(a.weight) + fabsf(b.weight) + 1e-30f);
-    const float centre = share < 0.5f ? fmaf(share, b.centre - a.centre, a.centre)
+    const float middle = share < 0.5f ? fmaf(share, b.centre - a.centre, a.centre)
                                       : fmaf(1.0f - share, a.centre - b.centre, b.centre);
-    a = a.about(centre);
-    b = b.about(centre);
-    return {a.weight + b.weight, centre, a.first + b.first, a.second + b.second};
+    a = a.about(middle);
+    b = b.about(middle);
+    return {a.weight + b.weight, middle, a.first + b.first, a.second + b.second};
   }
 };
 

@@ -38,12 +38,12 @@ struct distortion_sums {
   float weight = 0.0f, first = no_edge, last = no_edge, from_first = 0.0f, to_last = 0.0f, half_loss = 0.0f;
 
   friend MARCHKIT_INLINE distortion_sums operator+(const distortion_sums& a, const distortion_sums& b) {
-    const lever first =
+    const lever front =
         about_first_edge{}({a.weight, a.first, a.from_first}, {b.weight, b.first, b.from_first});
-    const lever last = about_last_edge{}({a.weight, a.last, a.to_last}, {b.weight, b.last, b.to_last});
+    const lever back = about_last_edge{}({a.weight, a.last, a.to_last}, {b.weight, b.last, b.to_last});
     const float behind = fmaf(b.weight, b.first - a.last, b.from_first);
-    const float half_loss = fmaf(a.weight, behind, fmaf(b.weight, a.to_last, a.half_loss + b.half_loss));
-    return {first.weight, first.edge, last.edge, first.moment, last.moment, half_loss};
+    const float loss = fmaf(a.weight, behind, fmaf(b.weight, a.to_last, a.half_loss + b.half_loss));
+    return {front.weight, front.edge, back.edge, front.moment, back.moment, loss};
   }
 };
 

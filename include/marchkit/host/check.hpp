@@ -10,8 +10,7 @@
 namespace marchkit {
 namespace detail {
 
-inline std::string architecture_advice(int gpu_architecture, const char* compiled) {
-  const std::string number = std::to_string(gpu_architecture);
+inline std::string architecture_names(const char* compiled) {
   std::string list;
   for (const char* c = compiled; *c != '\0'; ++c) {
     // The compiler lists sm_90 as 900.
@@ -19,6 +18,11 @@ inline std::string architecture_advice(int gpu_architecture, const char* compile
     if (c == compiled) list += "sm_";
     if (!last_digit) list += *c == ',' ? std::string(", sm_") : std::string(1, *c);
   }
+  return list;
+}
+
+inline std::string architecture_advice(int gpu_architecture, const char* compiled) {
+  const std::string number = std::to_string(gpu_architecture), list = architecture_names(compiled);
   return "This GPU is sm_" + number + ", and the code was compiled for " + (list.empty() ? "another" : list) +
          ". Add -arch=sm_" + number + " to nvcc, or -DCMAKE_CUDA_ARCHITECTURES=" + number + " to CMake.";
 }
