@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# clang-tidy on every source file, or on those named. Headers are checked through them.
+source "$(dirname "$0")/../common.sh"
+
+flags=("${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS '-DRENDER_VOLUME=""' '-DTRAIN_NERF=""'
+  -isystem "$cuda_target/include")
+files=("$@")
+# The PyTorch example needs PyTorch's headers, and the compile errors are wrong on purpose.
+(($# > 0)) || mapfile -t files < <(sources '*.cpp' '*.cu' ':!examples/pytorch' ':!tests/compile_errors')
+
+# One pass for each file: as CUDA if it has kernels or GPU code of its own, and otherwise as C++, which is quicker.
+for file in "${files[@]}"; do
+  mode=(-x c++)
+  if [[ $file == *.cu ]] && grep -qE '__CUDACC__|__global__|\.cuh[>"]' "$file" || [[ $file == examples/*.cu ]]; then
+    mode=("${clang_cuda_flags[@]}" --cuda-host-only)
+  fi
+  check "$file" clang-tidy-22 --quiet "$file" -- "${mode[@]}" "${flags[@]}"
+done
