@@ -63,6 +63,15 @@ template <class Functor>
 inline constexpr int resident_blocks<Functor, void_t<decltype(Functor::resident_warps)>> =
     Functor::resident_warps / group_block_warps;
 
+/// ptxas warns of, and ignores, a request for more warps than a multiprocessor holds.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+#define MARCHKIT_DETAIL_MOST_BLOCKS (32 / group_block_warps)
+#elif defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+#define MARCHKIT_DETAIL_MOST_BLOCKS (64 / group_block_warps)
+#else
+#define MARCHKIT_DETAIL_MOST_BLOCKS (48 / group_block_warps)
+#endif
+
 /// From sm_90 on, a kernel's blocks may be placed while the kernel before it still runs, which hides most of
 /// the gap between short launches. Each then waits here for all of that kernel's results.
 __device__ __forceinline__ void await_previous_kernel() {
@@ -94,7 +103,10 @@ __global__ void __launch_bounds__(item_block_threads) item_kernel(int64_t n, con
 }
 
 template <class Tag, class Functor>
-__global__ void __launch_bounds__(32 * group_block_warps, resident_blocks<Functor>)
+__global__ void __launch_bounds__(32 * group_block_warps,
+                                  resident_blocks<Functor> < MARCHKIT_DETAIL_MOST_BLOCKS
+                                      ? resident_blocks<Functor>
+                                      : MARCHKIT_DETAIL_MOST_BLOCKS)
     group_kernel(int64_t n, const Functor functor) {
   using shared_type = typename Functor::template shared<32>;
   // Raw bytes, because __shared__ refuses types with default member values.
@@ -223,3 +235,4 @@ inline bool gpu_available() {
 }  // namespace marchkit
 
 #undef MARCHKIT_DETAIL_ARCHITECTURES
+#undef MARCHKIT_DETAIL_MOST_BLOCKS
