@@ -122,8 +122,9 @@ struct few_groups : Executor {
 
   template <class Operation>
   mk::status for_each_group(int64_t /*n*/, mk::detail::segment_engine<Operation> pass) const {
-    pass.slices = std::min(pass.slices, groups);
-    return Executor::for_each_group(pass.slices, pass);
+    pass.cut = {pass.cut.layout, std::min(pass.cut.slices, groups)};
+    if (pass.second_launch_groups > 0) pass.second_launch_groups = pass.cut.slices;
+    return Executor::for_each_group(pass.cut.slices, pass);
   }
 };
 

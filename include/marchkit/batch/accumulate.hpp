@@ -34,7 +34,7 @@ struct optional_weights {
 template <class T, int Channels>
 struct narrow_accumulation : segment_operation {
   static constexpr bool finishes = true;
-  static constexpr int items = Channels * sizeof(T) <= 8 ? 8 : 4;
+  static constexpr int items = Channels == 1 ? 8 : 4;
 
   monoid<channel_sums<Channels>, plus> forward;
   view<const float> weights;
@@ -66,7 +66,7 @@ template <class T>
 struct wide_accumulation : segment_operation {
   static constexpr bool stores = true, finishes_empty_rays = true, needs_rays = true,
                         splits_long_rays = false;
-  static constexpr int resident_warps = 24;
+  static constexpr int resident_warps = 20;
   template <int Lanes>
   using shared = wide_tile<items * Lanes>;
 
@@ -78,6 +78,7 @@ struct wide_accumulation : segment_operation {
   template <class Group>
   MARCHKIT_INLINE optional_weights<items> load(const Group& /*group*/, shared<Group::size>& /*memory*/,
                                                const tile<items>& at) const {
+    load_if_narrow(values, at);
     return {weights, at};
   }
   template <class Group, class Unused>
@@ -98,7 +99,7 @@ struct wide_accumulation : segment_operation {
 template <class T, int Channels>
 struct ray_spreading : segment_operation {
   static constexpr bool stores = true, needs_rays = true;
-  static constexpr int resident_warps = Channels == dynamic_channels ? 24 : 32;
+  static constexpr int resident_warps = Channels == dynamic_channels ? 20 : 28;
   template <int Lanes>
   using shared = wide_memory<Channels, items * Lanes>;
 
@@ -126,7 +127,7 @@ struct ray_spreading : segment_operation {
     if constexpr (Channels == dynamic_channels) {
       const int origin =
           share_tile(group, memory, at, [&](int j) { return d.weights[j]; }, [](int /*j*/) { return 0.0f; });
-      if (dots.present()) wide_dots(group, memory, origin, at, values, rows, nothing_behind{});
+      if (dots.present()) wide_dots(group, memory, origin, at, values, rows);
       if (scaled.present()) wide_scatter(group, memory, origin, at, rows, scaled);
       store_rows(dots, at, [&](int j, int /*channel*/) { return memory.extras[at.first - origin + j]; });
     } else {

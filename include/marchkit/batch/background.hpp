@@ -22,6 +22,8 @@ class background_color {
     return constant_[channel];
   }
 
+  MARCHKIT_INLINE bool is_black() const { return !rows_.present() && constant_ == vec3(); }
+
   template <class Executor>
   void check_arguments(detail::arguments<Executor>& check, int64_t rays, int channels) const {
     check.require(!is_rgb_ || channels == 3, "options.background",

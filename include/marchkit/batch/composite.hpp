@@ -29,7 +29,7 @@ struct composite_operation : segment_operation {
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool stores = true, finishes = true;
   static constexpr bool finishes_empty_rays = wide, needs_rays = wide, splits_long_rays = !wide;
-  static constexpr int resident_warps = wide ? 20 : 24;
+  static constexpr int resident_warps = wide ? 16 : 20;
   using sums = composited<carried>;
   template <int Lanes>
   using shared = wide_memory<Channels, items * Lanes>;

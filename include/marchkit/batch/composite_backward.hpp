@@ -23,20 +23,29 @@ struct sample_gradients {
 
 namespace detail {
 
+/// A stretch's opacity and its composited slope. Only absolute accuracy matters here, so no transmittance.
+struct slope_behind {
+  float opacity = 0.0f, slope = 0.0f;
+
+  friend MARCHKIT_INLINE slope_behind over(slope_behind front, slope_behind back) {
+    const float through = 1.0f - front.opacity;
+    return {fmaf(through, back.opacity, front.opacity), fmaf(through, back.slope, front.slope)};
+  }
+};
+
 /// With g[i] the loss's slope in w[i], the slope in alpha[i] is T[i] (g[i] - R[i]), where R[i] composites g
 /// over the samples behind i. So it takes a scan each way, and no division.
 template <class Source, class T, int Channels>
 struct composite_gradient_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, needs_rays = true;
-  static constexpr int resident_warps = 20;
-  using behind = composited<0>;  // Its depth is R.
-  template <int Lanes>
-  using shared = wide_memory<Channels, items * Lanes>;
+  static constexpr bool stores = true, needs_rays = true, prepares_rays = true;
+  static constexpr int resident_warps = 16;
+  static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
+  static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
 
-  monoid<attenuation, front_to_back> forward;
-  monoid<behind, front_to_back> backward;
+  dimming<Source> forward;
+  monoid<slope_behind, front_to_back> backward;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
   background_color background;
@@ -49,12 +58,22 @@ struct composite_gradient_operation : segment_operation {
     float depth = 0.0f;
   };
 
+  template <int Lanes>
+  struct shared {
+    ray_slopes rays[most_prepared_rays];
+    wide_memory<Channels, items * Lanes> tile;
+  };
+
   struct data {
     opacity_tile<Source, items> opacity;
-    ray_slopes rays[items] = {};
     float slopes[items] = {};  ///< g.
     packet<float, items> grad_transmittance = {};
   };
+
+  template <class Memory>
+  MARCHKIT_INLINE void prepare(Memory& memory, int place, int ray) const {
+    memory.rays[place] = slopes_of(ray);
+  }
 
   template <class Group>
   MARCHKIT_INLINE data load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
@@ -63,55 +82,55 @@ struct composite_gradient_operation : segment_operation {
   }
 
   template <class Group>
-  MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, [[maybe_unused]] shared<Group::size>& memory,
+  MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
                             const tile<items>& at) const {
     data d{opacity.load(at)};
     [[maybe_unused]] const auto row = load_if_narrow(values, at);
     const auto grad_weights = load_rows_if_present(upstream.weights, at);
     d.grad_transmittance = load_rows_if_present(upstream.transmittance, at);
-    gather_rays(at, d.rays);
+
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
-      d.slopes[j] = fmaf(d.rays[j].depth, d.opacity.midpoint(j), d.rays[j].opacity + grad_weights[j]);
+      const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
+      d.slopes[j] = fmaf(ray.depth, d.opacity.midpoint(j), ray.opacity + grad_weights[j]);
       if constexpr (carried > 0) {
         MARCHKIT_UNROLL
-        for (int c = 0; c < carried; ++c)
-          d.slopes[j] = fmaf(d.rays[j].color[c], row[j * carried + c], d.slopes[j]);
+        for (int c = 0; c < carried; ++c) d.slopes[j] = fmaf(ray.color[c], row[j * carried + c], d.slopes[j]);
       }
     }
     if constexpr (wide) {
       if (!upstream.color.present()) return d;
-      const int origin =
-          share_tile(group, memory, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
-      wide_dots(group, memory, origin, at, values, upstream.color, background);
+      const int origin = share_tile(
+          group, memory.tile, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
+      wide_dots(group, memory.tile, origin, at, values, upstream.color);
       MARCHKIT_UNROLL
-      for (int j = 0; j < items; ++j) d.slopes[j] = memory.extras[at.first - origin + j];
+      for (int j = 0; j < items; ++j) d.slopes[j] = memory.tile.extras[at.first - origin + j];
     }
     return d;
   }
 
-  MARCHKIT_INLINE attenuation forward_term(const data& d, int j) const { return d.opacity.light(j); }
-  MARCHKIT_INLINE behind backward_term(const data& d, int j) const {
-    const attenuation light = d.opacity.light(j);
-    return {light, fmaf(light.opacity, d.slopes[j], d.grad_transmittance[j])};
+  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
+  MARCHKIT_INLINE slope_behind backward_term(const data& d, int j) const {
+    const float alpha = d.opacity.light(j).opacity;
+    return {alpha, fmaf(alpha, d.slopes[j], d.grad_transmittance[j])};
   }
 
-  template <class Group>
-  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group,
-                             [[maybe_unused]] shared<Group::size>& memory, const tile<items>& at,
-                             const data& d, const attenuation (&before)[items],
-                             const behind (&after)[items]) const {
+  template <class Group, class Dimming>
+  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
+                             const tile<items>& at, const data& d, const Dimming (&before)[items],
+                             const slope_behind (&after)[items]) const {
     const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
-    const auto weight = [&](int j) { return before[j].transmittance * d.opacity.light(j).opacity; };
+    const auto weight = [&](int j) { return transmittance_of(before[j]) * d.opacity.light(j).opacity; };
     const auto by_alpha = [&](int j) {
-      return fmaf(before[j].transmittance, d.slopes[j] - after[j].depth, grad_alpha[j]);
+      return fmaf(transmittance_of(before[j]), d.slopes[j] - after[j].slope, grad_alpha[j]);
     };
     const auto by_thickness = [&](int j) { return by_alpha(j) * d.opacity.light(j).transmittance; };
     const auto by_width = [&](int j) {
       return Source::is_density && is_finite(d.opacity.values[j]) ? by_thickness(j) * d.opacity.values[j]
                                                                   : 0.0f;
     };
-    const auto by_edge = [&](int j) { return 0.5f * d.rays[j].depth * weight(j); };
+    const auto ray = [&](int j) -> const ray_slopes& { return memory.rays[at.rays[j] - at.first_ray]; };
+    const auto by_edge = [&](int j) { return 0.5f * ray(j).depth * weight(j); };
 
     store_rows(out.source, at, [&](int j, int /*channel*/) {
       return Source::is_density ? by_thickness(j) * d.opacity.width(j) : by_alpha(j);
@@ -120,11 +139,11 @@ struct composite_gradient_operation : segment_operation {
     store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
     if constexpr (carried > 0) {
       store_rows(with_channels<carried>(out.values), at,
-                 [&](int j, int c) { return weight(j) * d.rays[j].color[c]; });
+                 [&](int j, int c) { return weight(j) * ray(j).color[c]; });
     } else if constexpr (wide) {
       if (!out.values.present()) return;
-      const int origin = share_tile(group, memory, at, weight, [](int /*j*/) { return 0.0f; });
-      wide_scatter(group, memory, origin, at, upstream.color, out.values);
+      const int origin = share_tile(group, memory.tile, at, weight, [](int /*j*/) { return 0.0f; });
+      wide_scatter(group, memory.tile, origin, at, upstream.color, out.values);
     }
   }
 
@@ -136,26 +155,11 @@ struct composite_gradient_operation : segment_operation {
     if (!upstream.color.present()) return slopes;
     MARCHKIT_UNROLL
     for (int c = 0; c != carried; ++c) slopes.color[c] = upstream.color(ray, c);
-    MARCHKIT_UNROLL
-    for (int c = 0; c != carried; ++c)
-      slopes.opacity = fmaf(-slopes.color[c], background(ray, c), slopes.opacity);
-    return slopes;
-  }
-
-  /// One turn for each ray that the lane has samples of, which is nearly always one.
-  MARCHKIT_INLINE void gather_rays(const tile<items>& at, ray_slopes (&slopes)[items]) const {
+    if (background.is_black()) return slopes;
     MARCHKIT_NO_UNROLL
-    for (uint32_t starts = at.heads | 1u; starts != 0; starts &= starts - 1) {
-      const int first = lowest_bit(starts);
-      int ray = at.rays[0];
-      MARCHKIT_UNROLL
-      for (int j = 1; j < items; ++j) ray = j == first ? at.rays[j] : ray;
-      const ray_slopes loaded = slopes_of(ray);
-      MARCHKIT_UNROLL
-      for (int j = 0; j < items; ++j) {
-        if (j >= first) slopes[j] = loaded;
-      }
-    }
+    for (int c = 0; c < upstream.color.channels(); ++c)
+      slopes.opacity = fmaf(-upstream.color(ray, c), background(ray, c), slopes.opacity);
+    return slopes;
   }
 };
 

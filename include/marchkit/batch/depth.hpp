@@ -79,7 +79,6 @@ struct moment_operation : weighted_intervals {
 
 struct depth_operation : moment_operation {
   static constexpr bool finishes = true;
-  static constexpr int resident_warps = 20;
 
   depth_arrays<float> out;
 
@@ -93,7 +92,6 @@ struct depth_operation : moment_operation {
 /// A scan each way gives every sample its ray's totals, with nothing stored for each ray.
 struct depth_gradient_operation : moment_operation {
   static constexpr bool stores = true, needs_rays = true;
-  static constexpr int resident_warps = 16;
 
   monoid<central_moments, plus> backward;
   depth_arrays<const float> upstream;
@@ -153,7 +151,6 @@ struct running_weight {
 /// It reads the interval of one sample a ray.
 struct median_operation : segment_operation {
   static constexpr bool stores = true, finishes = true;
-  static constexpr int resident_warps = 24;
   using data = packet<float, items>;
 
   monoid<running_weight, plus> forward;

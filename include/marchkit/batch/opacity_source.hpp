@@ -2,7 +2,7 @@
 
 #include "../ray/composite.hpp"
 #include "detail/arguments.hpp"
-#include "detail/tile.hpp"
+#include "detail/tile_scan.hpp"
 
 namespace marchkit {
 
@@ -44,6 +44,13 @@ void check_opacity(arguments<Executor>& check, const intervals& samples, const S
   check.at_least(Source::is_density ? "density" : "alpha", source.values, samples.layout.capacity());
 }
 
+/// The cheapest thing to scan for transmittance alone: optical depth, where there is a density.
+template <class Source>
+using dimming = conditional<Source::is_density, monoid<float, plus>, monoid<attenuation, front_to_back>>;
+
+MARCHKIT_INLINE float transmittance_of(float optical_depth) { return decay(optical_depth); }
+MARCHKIT_INLINE float transmittance_of(attenuation light) { return light.transmittance; }
+
 template <class Source, int Items>
 struct opacity_tile {
   packet<typename Source::element_type, Items> values;
@@ -51,6 +58,13 @@ struct opacity_tile {
 
   MARCHKIT_INLINE float width(int j) const { return t_ends[j] - t_starts[j]; }
   MARCHKIT_INLINE float midpoint(int j) const { return 0.5f * (t_starts[j] + t_ends[j]); }
+  MARCHKIT_INLINE typename dimming<Source>::value_type dimming_term(int j) const {
+    if constexpr (Source::is_density) {
+      return optical_depth(values[j], width(j));
+    } else {
+      return light(j);
+    }
+  }
   MARCHKIT_INLINE attenuation light(int j) const {
     return Source::is_density ? attenuation::of_density(values[j], width(j))
                               : attenuation::of_alpha(values[j]);

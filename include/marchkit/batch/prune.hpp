@@ -67,7 +67,8 @@ struct pruning {
     const kept_copier<Index> copier{state,        input.t_starts,
                                     input.t_ends, wants_rays ? ray_indices.data() : nullptr,
                                     output,       source_indices.data()};
-    MARCHKIT_TRY(executor.for_each_group(state.sums.count, kept_counter{{}, state, keep}));
+    MARCHKIT_TRY(executor.for_each_group(divide_up(state.sums.count, kept_counter::blocks_per_group),
+                                         kept_counter{{}, state, keep}));
     MARCHKIT_TRY(state.sums.scan(executor));
     MARCHKIT_TRY(executor.for_each_group(copier.offset_groups() + state.sums.count, copier));
     return wants_rays && ray_indices.data() == nullptr

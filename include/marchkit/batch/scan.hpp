@@ -27,7 +27,7 @@ struct flipped {
 template <class In>
 struct value_operation : segment_operation {
   static constexpr int items = sizeof(computed<In>) <= 4 ? 8 : 4;
-  static constexpr int resident_warps = sizeof(computed<In>) <= 4 ? 40 : 16;
+  static constexpr int resident_warps = sizeof(computed<In>) <= 4 ? 36 : 16;
   using data = packet<In, items>;
 
   view<const In> values;

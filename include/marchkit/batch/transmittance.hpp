@@ -23,8 +23,9 @@ namespace detail {
 template <class Source>
 struct visibility_operation : segment_operation {
   static constexpr bool stores = true;
+  static constexpr int items = 8, resident_warps = 24;
 
-  monoid<attenuation, front_to_back> forward;
+  dimming<Source> forward;
   opacity_reader<Source> opacity;
   visibility_options options;
   view<uint8_t> visible;
@@ -35,16 +36,16 @@ struct visibility_operation : segment_operation {
   MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
     return opacity.load(at);
   }
-  MARCHKIT_INLINE attenuation forward_term(const data& d, int j) const { return d.light(j); }
+  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.dimming_term(j); }
 
-  template <class Group>
+  template <class Group, class Dimming>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const attenuation (&before)[items],
+                             const data& d, const Dimming (&before)[items],
                              const nothing (& /*after*/)[items]) const {
     const float* const cap = options.alpha_threshold_cap;
     const float threshold = cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
     store_rows(visible, at, [&](int j, int /*channel*/) {
-      return static_cast<uint8_t>(before[j].transmittance >= options.early_stop_eps &&
+      return static_cast<uint8_t>(transmittance_of(before[j]) >= options.early_stop_eps &&
                                   d.light(j).opacity >= threshold);
     });
   }

@@ -36,10 +36,28 @@ MARCHKIT_INLINE constexpr uint32_t bits_below(int n) { return (1u << n) - 1u; }
 /// The bits up to and including position n, for n in [0, 31].
 MARCHKIT_INLINE constexpr uint32_t bits_through(int n) { return (2u << n) - 1u; }
 
+/// Shifts `bits` down by one, and the lowest bit of `next` in at the top.
+MARCHKIT_INLINE uint32_t shift_in(uint32_t bits, uint32_t next) {
+#if defined(__CUDA_ARCH__)
+  return __funnelshift_r(bits, next, 1);
+#else
+  return bits >> 1 | next << 31;
+#endif
+}
+
+/// The position of the set bit that has n set bits below it, which must exist.
+MARCHKIT_INLINE int nth_bit(uint32_t x, int n) {
+  int position = 0;
+  MARCHKIT_UNROLL
+  for (int width = 16; width > 0; width /= 2)
+    position += count_bits(x & bits_below(position + width)) <= n ? width : 0;
+  return position;
+}
+
 /// x with only its n lowest set bits kept.
 MARCHKIT_INLINE uint32_t keep_lowest_bits(uint32_t x, int n) {
-  while (x != 0 && count_bits(x) > n) x ^= 1u << highest_bit(x);
-  return x;
+  if (n <= 0) return 0;
+  return count_bits(x) > n ? x & bits_below(nth_bit(x, n)) : x;
 }
 
 }  // namespace marchkit::detail

@@ -77,6 +77,10 @@ MARCHKIT_INLINE vec3 divide_exact(vec3 a, vec3 b) {
 }
 MARCHKIT_INLINE vec3 lower(vec3 a, vec3 b) { return {fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z)}; }
 MARCHKIT_INLINE vec3 upper(vec3 a, vec3 b) { return {fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z)}; }
+/// Without short-circuits, which would compile to branches.
+MARCHKIT_INLINE bool all_at_most(vec3 a, vec3 b) {
+  return (static_cast<int>(a.x <= b.x) & static_cast<int>(a.y <= b.y) & static_cast<int>(a.z <= b.z)) != 0;
+}
 MARCHKIT_INLINE vec3 absolute(vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
 MARCHKIT_INLINE float max_norm(vec3 a) { return fmaxf(fmaxf(fabsf(a.x), fabsf(a.y)), fabsf(a.z)); }
 MARCHKIT_INLINE bool is_finite(vec3 a) { return is_finite(a.x) && is_finite(a.y) && is_finite(a.z); }

@@ -48,16 +48,17 @@ class view {
   view() = default;
 
   /// Strides count elements. `channels` is ignored unless Channels is dynamic_channels.
-  MARCHKIT_INLINE constexpr view(T* base, int64_t rows, int channels, int64_t row_stride,
-                                 int64_t channel_stride)
+  MARCHKIT_INLINE view(T* base, int64_t rows, int channels, int64_t row_stride, int64_t channel_stride)
       : base_(base),
         rows_(rows),
         row_stride_(row_stride),
         channel_stride_(channel_stride),
-        channels_(channels) {}
+        channels_(Channels == dynamic_channels ? channels : Channels),
+        tight_(base != nullptr && reinterpret_cast<size_t>(base) % 16 == 0 && row_stride == channels_ &&
+               (channels_ == 1 || channel_stride == 1)) {}
 
   template <class U, int C, detail::enable_if<detail::view_converts<U, C, T, Channels>> = 0>
-  MARCHKIT_INLINE constexpr view(const view<U, C>& other)
+  MARCHKIT_INLINE view(const view<U, C>& other)
       : view(other.base(), other.rows(), other.channels(), other.row_stride(), other.channel_stride()) {}
 
   template <class Element, detail::enable_if<detail::viewable_as<Element, T, Channels>> = 0>
@@ -80,6 +81,8 @@ class view {
   MARCHKIT_INLINE constexpr int64_t row_stride() const { return row_stride_; }
   MARCHKIT_INLINE constexpr int64_t channel_stride() const { return channel_stride_; }
   MARCHKIT_INLINE constexpr bool present() const { return base_ != nullptr; }
+  /// Present, contiguous and aligned to 16 bytes, which is the fastest layout.
+  MARCHKIT_INLINE constexpr bool tight() const { return tight_; }
 
   MARCHKIT_INLINE constexpr T& operator()(int64_t row, int channel = 0) const {
     return base_[row * row_stride_ + channel * channel_stride_];
@@ -99,13 +102,13 @@ class view {
   }
 
   /// Some of the rows. Rows that do not fit give -1 rows, which every algorithm refuses.
-  MARCHKIT_INLINE constexpr view slice(int64_t first, int64_t count) const {
+  MARCHKIT_INLINE view slice(int64_t first, int64_t count) const {
     const bool fits = first >= 0 && count >= 0 && first <= rows_ && count <= rows_ - first;
     return {fits ? base_ + first * row_stride_ : base_, fits ? count : -1, channels_, row_stride_,
             channel_stride_};
   }
   /// One channel, such as the density in a network's output.
-  MARCHKIT_INLINE constexpr view<T> channel(int c) const {
+  MARCHKIT_INLINE view<T> channel(int c) const {
     const bool fits = c >= 0 && c < channels();
     return {fits && present() ? base_ + c * channel_stride_ : base_, fits ? rows_ : -1, 1, row_stride_, 1};
   }
@@ -114,11 +117,12 @@ class view {
   T* base_ = nullptr;
   int64_t rows_ = 0, row_stride_ = 0, channel_stride_ = 0;
   int channels_ = 0;
+  bool tight_ = false;
 };
 
 /// `rows` values, `stride` elements apart.
 template <class T>
-MARCHKIT_INLINE constexpr view<T> strided(T* base, int64_t rows, int64_t stride) {
+MARCHKIT_INLINE view<T> strided(T* base, int64_t rows, int64_t stride) {
   return {base, rows, 1, stride, 1};
 }
 

@@ -4,6 +4,26 @@
 
 namespace marchkit {
 
+namespace detail {
+
+/// exp(-x).
+MARCHKIT_INLINE float decay(float x) {
+#if defined(__CUDA_ARCH__)
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * -1.44269504f));
+  return result;
+#else
+  return expf(-x);
+#endif
+}
+
+/// 0 for no width, even if the density is infinite.
+MARCHKIT_INLINE float optical_depth(float density, float width) {
+  return width == 0.0f ? 0.0f : density * width;
+}
+
+}  // namespace detail
+
 /// What a stretch of a ray does to light. The two members sum to 1; both are kept, since a float holds
 /// either precisely only while it is small.
 struct attenuation {
@@ -15,17 +35,11 @@ struct attenuation {
 
   /// Of one sample: alpha = -expm1(-density * width), and 0 for no width even if the density is infinite.
   MARCHKIT_INLINE static attenuation of_density(float density, float width) {
-    const float x = width == 0.0f ? 0.0f : density * width;
-#if defined(__CUDA_ARCH__)
-    const float through = __expf(-x);
-#else
-    const float through = expf(-x);
-#endif
-    float series = fmaf(x, -1.0f / 720.0f, 1.0f / 120.0f);
-    series = fmaf(x, series, -1.0f / 24.0f);
-    series = fmaf(x, series, 1.0f / 6.0f);
-    series = fmaf(x, fmaf(x, series, -0.5f), 1.0f) * x;
-    return fabsf(x) < 0.25f ? attenuation{1.0f - series, series} : attenuation{through, 1.0f - through};
+    const float x = detail::optical_depth(density, width);
+    const float series =
+        x * fmaf(x, fmaf(x, fmaf(x, fmaf(x, 1.0f / 120.0f, -1.0f / 24.0f), 1.0f / 6.0f), -0.5f), 1.0f);
+    const float through = detail::decay(x);
+    return {through, fabsf(x) < 0.125f ? series : 1.0f - through};
   }
 };
 

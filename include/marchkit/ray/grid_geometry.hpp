@@ -96,7 +96,10 @@ class grid_geometry {
 
   /// The cell that holds p, in the finest level that does. Where covers(p) is false, some other cell.
   MARCHKIT_INLINE grid_cell locate(vec3 p) const {
-    if (contracted()) return {0, cell_of_unit(map_.to_unit(p))};
+    return contracted() ? grid_cell{0, cell_of_unit(map_.to_unit(p))} : locate_in_cascade(p);
+  }
+  /// The same, for a grid that is not contracted.
+  MARCHKIT_INLINE grid_cell locate_in_cascade(vec3 p) const {
     const int level = level_at(detail::max_norm(centered(p)));
     return {level, cell_in_level(p, level)};
   }

@@ -4,6 +4,10 @@
 
 namespace marchkit {
 
+namespace detail {
+struct grid_access;
+}
+
 /// The 64-bit words that a grid of this shape needs; 0 for a shape that is not valid.
 MARCHKIT_INLINE int64_t grid_words(const grid_shape& shape) {
   return validate(shape).ok() ? detail::grid_storage(shape).words : 0;
@@ -24,11 +28,7 @@ class grid_view {
   MARCHKIT_INLINE span<const uint64_t> words() const { return words_; }
   MARCHKIT_INLINE box bounds() const { return geometry_.bounds(); }
 
-  MARCHKIT_INLINE bool occupied(const grid_cell& cell) const {
-    const ivec3 c = cell.index;
-    const uint64_t brick = words_[storage_.bricks.at(cell.level, c.x >> 2, c.y >> 2, c.z >> 2)];
-    return ((brick >> detail::bit_in_word(c.x, c.y, c.z)) & 1u) != 0;
-  }
+  MARCHKIT_INLINE bool occupied(const grid_cell& cell) const { return (shifted_brick(cell) & 1u) != 0; }
 
   /// Whether the cell that holds p is occupied. Outside the last level, nothing is.
   MARCHKIT_INLINE bool occupied(vec3 p) const {
@@ -54,9 +54,25 @@ class grid_view {
   }
 
  private:
+  friend struct detail::grid_access;
+
+  /// The cell is the lowest bit.
+  MARCHKIT_INLINE uint32_t shifted_brick(const grid_cell& cell) const {
+    const ivec3 c = cell.index;
+    const uint64_t brick = words_[storage_.bricks.at(cell.level, c.x >> 2, c.y >> 2, c.z >> 2)];
+    return static_cast<uint32_t>(brick >> detail::bit_in_word(c.x, c.y, c.z));
+  }
+
   grid_geometry geometry_;
   detail::grid_storage storage_;
   span<const uint64_t> words_;
+};
+
+struct detail::grid_access {
+  /// The cell in the lowest bit, and anything above it.
+  MARCHKIT_INLINE static uint32_t cell_bit(const grid_view& grid, const grid_cell& cell) {
+    return grid.shifted_brick(cell);
+  }
 };
 
 /// A grid_view that the building functions may write through.

@@ -16,7 +16,8 @@ struct box {
   MARCHKIT_INLINE vec3 size() const { return hi - lo; }
   MARCHKIT_INLINE vec3 center() const { return detail::multiply_add(size(), vec3(0.5f), lo); }
   MARCHKIT_INLINE bool contains(vec3 p) const {
-    return p.x >= lo.x && p.x <= hi.x && p.y >= lo.y && p.y <= hi.y && p.z >= lo.z && p.z <= hi.z;
+    const bool above = detail::all_at_most(lo, p), below = detail::all_at_most(p, hi);
+    return above && below;
   }
   /// Finite, with lo < hi on every axis.
   MARCHKIT_INLINE bool valid() const {

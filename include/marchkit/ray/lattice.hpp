@@ -123,7 +123,10 @@ struct lattice {
     t_capped = grown(s, steps);
   }
 
-  MARCHKIT_INLINE float uniform_edge(const stepping& s, float k) const { return fmaf(k, s.step, t_first); }
+  MARCHKIT_INLINE static float uniform_edge(const stepping& s, float k, float first_edge) {
+    return fmaf(k, s.step, first_edge);
+  }
+  MARCHKIT_INLINE float uniform_edge(const stepping& s, float k) const { return uniform_edge(s, k, t_first); }
   MARCHKIT_INLINE float cone_edge(const stepping& s, float k) const {
     const float curved = grown(s, fmaxf(k - k_growing, 0.0f));
     const float late = k > k_capped ? fmaf(k - k_capped, s.max_step, t_capped) : curved;
@@ -140,15 +143,12 @@ struct lattice {
     return between(edge(s, static_cast<float>(k)), edge(s, static_cast<float>(k + 1)));
   }
 
-  /// The first step whose midpoint is at least t, or limits::steps_per_ray.
-  MARCHKIT_INLINE int first_step_from(const stepping& s, float t) const {
-    float guess = divide_roughly(t - t_first, s.step);
-    if (t > t_capped) {
-      guess = k_capped + divide_roughly(t - t_capped, s.max_step);
-    } else if (t > t_growing) {
-      guess = k_growing + divide_roughly(log2_roughly(divide_roughly(t, t_growing)), s.growth_high);
-    }
-    return search_from(guess, limits::steps_per_ray, [&](int k) { return midpoint(s, k) >= t; });
+  /// Roughly the step at t.
+  MARCHKIT_INLINE float step_near(const stepping& s, float t) const {
+    if (t > t_capped) return k_capped + divide_roughly(t - t_capped, s.max_step);
+    if (t > t_growing)
+      return k_growing + divide_roughly(log2_roughly(divide_roughly(t, t_growing)), s.growth_high);
+    return divide_roughly(t - t_first, s.step);
   }
 
  private:

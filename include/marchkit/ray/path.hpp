@@ -32,7 +32,7 @@ inline constexpr int word_steps = 32;
 struct path {
   vec3 origin, direction;
   lattice edges;
-  int k_begin = 0, k_end = 0;  ///< Only these steps can be samples.
+  int k_begin = 0, k_end = 0;  ///< Exactly the steps within the ray's bounds and the grid's tightest box.
 
   MARCHKIT_INLINE int words() const { return (k_end - k_begin + word_steps - 1) / word_steps; }
   MARCHKIT_INLINE vec3 at(float t) const { return multiply_add(direction, vec3(t), origin); }
@@ -49,16 +49,34 @@ struct planned_path {
   ray_end end = ray_end::complete;
 };
 
-/// A range of t that holds every float position of the ray inside the box. Rounding can put a position
-/// inside when the exact line is not.
-MARCHKIT_INLINE hit cross_box_generously(const ray& r, const box& bounds) {
-  const auto pad = [](float x, float by) { return is_finite(x) ? fmaf(fabsf(x) + 1e-31f, by, x) : x; };
-  constexpr float slack = 5e-7f;
-  const box padded{{pad(bounds.lo.x, -slack), pad(bounds.lo.y, -slack), pad(bounds.lo.z, -slack)},
-                   {pad(bounds.hi.x, slack), pad(bounds.hi.y, slack), pad(bounds.hi.z, slack)}};
-  const hit crossing = cross_box(r.origin, r.direction, padded);
-  return {pad(crossing.t_enter, -slack), pad(crossing.t_exit, slack)};
-}
+/// A box as a ray meets it, mirrored so that the ray ascends on every axis.
+struct passage {
+  vec3 sign, entry, exit;
+
+  MARCHKIT_INLINE passage(vec3 direction, const box& bounds) {
+    const auto pick = [&](vec3 ascending, vec3 descending) {
+      return vec3{direction.x < 0.0f ? descending.x : ascending.x,
+                  direction.y < 0.0f ? descending.y : ascending.y,
+                  direction.z < 0.0f ? descending.z : ascending.z};
+    };
+    sign = pick(vec3(1.0f), vec3(-1.0f));
+    entry = pick(bounds.lo, -bounds.hi);
+    exit = pick(bounds.hi, -bounds.lo);
+  }
+
+  // Once true of a float position, each stays true further along the ray. Between them is box::contains().
+  MARCHKIT_INLINE bool entered(vec3 p) const { return all_at_most(entry, p * sign); }
+  MARCHKIT_INLINE bool left(vec3 p) const { return !all_at_most(p * sign, exit); }
+
+  /// Only a guess.
+  MARCHKIT_INLINE hit crossing(const ray& r) const {
+    const vec3 speed = absolute(r.direction), start = r.origin * sign;
+    const vec3 pace{divide_roughly(1.0f, speed.x), divide_roughly(1.0f, speed.y),
+                    divide_roughly(1.0f, speed.z)};
+    const vec3 in = (entry - start) * pace, out = (exit - start) * pace;
+    return {fmaxf(fmaxf(in.x, in.y), in.z), fminf(fminf(out.x, out.y), out.z)};
+  }
+};
 
 /// Whether a limit ends the ray before its bounds or its grid do. Occupancy has no say, so that the report
 /// does not depend on skipping.
@@ -96,15 +114,19 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
   plan.end = limit_reached(r, grid.bounds(), t_first, resolvable ? s.t_limit : t_first, t_last_step);
   if (!resolvable) return plan;
 
-  const hit inside = cross_box_generously(r, tightest_bounds(grid));
-  const float t_stop = fminf(fminf(inside.t_exit, r.t_max), s.t_limit);
-  if (!(inside.t_enter < t_stop)) return plan;
+  const passage through(r.direction, tightest_bounds(grid));
+  const hit guess = through.crossing(r);
+  const float t_stop = fminf(r.t_max, s.t_limit);
   plan.steps.edges = edges;
   MARCHKIT_NO_UNROLL
   for (int side = 0; side < 2; ++side) {
+    const float t_guess = fminf(side == 0 ? guess.t_enter : guess.t_exit, t_stop);
+    const int k = search_from(edges.step_near(s, t_guess), limits::steps_per_ray, [&](int probe) {
+      const float t = edges.midpoint(s, probe);
+      return t >= t_stop || (side == 0 ? through.entered(r.at(t)) : through.left(r.at(t)));
+    });
     plan.steps.k_begin = plan.steps.k_end;
-    plan.steps.k_end =
-        greater(edges.first_step_from(s, side == 0 ? inside.t_enter : t_stop), plan.steps.k_begin);
+    plan.steps.k_end = greater(k, plan.steps.k_begin);
   }
   return plan;
 }
@@ -129,16 +151,24 @@ MARCHKIT_INLINE uint32_t test_steps(const path& p, const Grid& grid, const stepp
   const auto first = static_cast<float>(k);
   uint32_t found = 0;
   if constexpr (is_same<Grid, grid_view>) {
-    // The commonest case, with the same arithmetic and no branches.
-    if (s.uniform() && grid.geometry().is_plain()) {
+    // The commonest cases, with the same arithmetic and no branches. Steps in range are inside the grid.
+    const grid_geometry& geometry = grid.geometry();
+    const auto unrolled = [&](auto edge, auto locate) {
       MARCHKIT_UNROLL
       for (int i = 0; i < Steps; ++i) {
-        const vec3 x = p.at(lattice::between(p.edges.uniform_edge(s, first + static_cast<float>(i)),
-                                             p.edges.uniform_edge(s, first + static_cast<float>(i + 1))));
-        const bool in_cell = grid.occupied(grid_cell{0, grid.geometry().cell_in_first_level(x)});
-        found |= grid.bounds().contains(x) && in_cell ? 1u << i : 0u;
+        const vec3 x = p.at(
+            lattice::between(edge(first + static_cast<float>(i)), edge(first + static_cast<float>(i + 1))));
+        found = shift_in(found, grid_access::cell_bit(grid, locate(x)));
       }
-      return found & in_range;
+      return (found >> (32 - Steps)) & in_range;
+    };
+    if (s.uniform() && geometry.is_plain()) {
+      return unrolled([&](float step) { return p.edges.uniform_edge(s, step); },
+                      [&](vec3 x) { return grid_cell{0, geometry.cell_in_first_level(x)}; });
+    }
+    if (Steps > 1 && !s.uniform() && !geometry.contracted()) {
+      return unrolled([&](float step) { return p.edges.cone_edge(s, step); },
+                      [&](vec3 x) { return geometry.locate_in_cascade(x); });
     }
   }
   float t_start = p.edges.edge(s, first);

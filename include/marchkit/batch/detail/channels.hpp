@@ -37,17 +37,23 @@ template <class T, int Channels, int Items>
 using narrow_packet = conditional<(Channels > 0), packet<T, Items * greater(Channels, 1)>, nothing>;
 
 template <class T, int Channels, int Items>
-MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(
-    [[maybe_unused]] const view<const T, Channels>& values, [[maybe_unused]] const tile<Items>& at) {
+MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(const view<const T, Channels>& values,
+                                                                 const tile<Items>& at) {
   if constexpr (Channels > 0) {
     return load_rows_if_present(values, at);
   } else {
+    // The rows are read once the weights are known. Longer ones keep enough loads in flight by themselves.
+    const int row_bytes = values.channels() * static_cast<int>(sizeof(T));
+    if (Channels != 0 && values.tight() && row_bytes <= 128 && at.first <= at.begin && at.valid != 0) {
+      prefetch_range(&values(at.first), (at.end - at.first) * row_bytes);
+    }
     return {};
   }
 }
 
 template <int TileSamples>
-struct wide_tile {
+struct alignas(16) wide_tile {
+  float partial_sums[2 * TileSamples];  // Up to eight channels from each lane.
   float weights[TileSamples];
   float extras[TileSamples];  // The transmittance behind each sample, or its dot product.
   int rays[TileSamples];

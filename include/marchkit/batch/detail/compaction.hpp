@@ -44,27 +44,42 @@ struct kept_counter : without_shared_memory {
   compaction state;
   view<const uint8_t> keep;
 
+  static constexpr int blocks_per_group = 4;
+
   template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t block) const {
-    tile<8> at;
-    const int begin = state.layout.offset(0);
-    at.live_end = state.layout.live_samples();
-    int count = 0;
-    MARCHKIT_UNROLL
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task) const {
+    const int first_block = static_cast<int>(task) * blocks_per_group;
+    const int begin = state.layout.offset(0), end = state.layout.live_samples();
+    int counts[blocks_per_group] = {};
+    MARCHKIT_NO_UNROLL
     for (int round = 0; round < compaction::block_octets; round += Group::size) {
-      const int index = static_cast<int>(block) * compaction::block_octets + round + group.rank();
-      at.first = 8 * index;
-      at.valid = bits_below(clamp(at.live_end - at.first, 0, 8)) & ~bits_below(clamp(begin - at.first, 0, 8));
-      const auto flags = load_rows(keep, at);
-      uint32_t kept = 0;
+      const auto octet_of = [&](int n) {
+        return (first_block + n) * compaction::block_octets + round + group.rank();
+      };
+      tile<8> at[blocks_per_group];
+      packet<uint8_t, 8> flags[blocks_per_group];
       MARCHKIT_UNROLL
-      for (int j = 0; j < 8; ++j) kept |= flags[j] != 0 ? 1u << j : 0u;
-      kept &= at.valid;
-      const int through = count + group_inclusive_scan(group, count_bits(kept));
-      state.octets[index] = {static_cast<uint8_t>(kept), static_cast<uint8_t>(through - count_bits(kept))};
-      count = group.shuffle(through, Group::size - 1);
+      for (int n = 0; n < blocks_per_group; ++n) {
+        at[n].first = 8 * octet_of(n);
+        at[n].valid =
+            bits_below(clamp(end - at[n].first, 0, 8)) & ~bits_below(clamp(begin - at[n].first, 0, 8));
+        at[n].live_end = end;
+        flags[n] = load_rows(keep, at[n]);
+      }
+      MARCHKIT_UNROLL
+      for (int n = 0; n < blocks_per_group; ++n) {
+        uint32_t kept = 0;
+        MARCHKIT_UNROLL
+        for (int j = 0; j < 8; ++j) kept |= flags[n][j] != 0 ? 1u << j : 0u;
+        kept &= at[n].valid;
+        const int through = counts[n] + group_inclusive_scan(group, count_bits(kept));
+        counts[n] = group.shuffle(through, Group::size - 1);
+        if (first_block + n >= state.sums.count) continue;
+        state.octets[octet_of(n)] = {static_cast<uint8_t>(kept),
+                                     static_cast<uint8_t>(through - count_bits(kept))};
+        if (group.rank() == 0) state.sums.items[first_block + n] = {counts[n]};
+      }
     }
-    if (group.rank() == 0) state.sums.items[block] = {count};
   }
 };
 

@@ -141,6 +141,9 @@ struct index_builder : without_shared_memory {
       if (bounds.contains(whole.lo) && bounds.contains(whole.hi)) break;
       bounds = join{}(bounds, occupied_in_level(group, level));
     }
+    // The marcher counts on this box lying within the grid.
+    const box outer = shape.level_bounds(shape.levels - 1);
+    bounds = {detail::upper(bounds.lo, outer.lo), detail::lower(bounds.hi, outer.hi)};
     if (shape.contraction != contraction_kind::box && bounds.lo.x < bounds.hi.x) bounds = box::unbounded();
     if (group.rank() != 0) return;
     MARCHKIT_UNROLL

@@ -1,7 +1,7 @@
 #pragma once
 
-// The writing pass. It expands each word that the counting pass kept into neighbouring stores, a lane
-// per step.
+// The writing pass. It expands the words that the counting pass kept: each lane finds the word and step of a
+// few neighbouring outputs, so that every store is aligned and full.
 
 #include "../../group/march.hpp"
 #include "grid_arguments.hpp"
@@ -22,7 +22,9 @@ struct offset_writer : without_shared_memory {
 
 template <class Grid, class Selection, class Sink>
 struct march_writer {
-  static constexpr int resident_warps = 40;
+  static constexpr int resident_warps = 32;
+  // A writer's own stores coalesce best with a lane per sample.
+  static constexpr int items = Sink::has_writer ? 1 : 4;
 
   marching_task<Grid> task;
   Selection selection;
@@ -31,14 +33,15 @@ struct march_writer {
 
   struct alignas(16) placed_word {
     uint32_t samples;
-    int start;
-    float first_step;
-    int lane;
+    word_name name;
+    float t_first;
+    int ray;
   };
 
   template <int Lanes>
   struct shared {
     placed_word words[Lanes];
+    int starts[Lanes];
     lattice edges[Lanes];
     int rays[Lanes];
   };
@@ -74,43 +77,65 @@ struct march_writer {
   MARCHKIT_INLINE void expand(const Group& group, shared<Group::size>& memory, const found_word* found,
                               int words, int start, int end) const {
     const int lane = group.rank();
+    found_word next = lane < words ? found[lane] : found_word{};
     for (int first = 0; first < words && start < end; first += Group::size) {
-      const found_word word = first + lane < words ? found[first + lane] : found_word{};
+      const found_word word = next;
+      next = first + Group::size + lane < words ? found[first + Group::size + lane] : found_word{};
       const int own = count_bits(word.samples), through = start + group_inclusive_scan(group, own);
+      const int owner = word.name.lane() & (Group::size - 1);
       group.sync();
-      // Rays are kept whole, so a word fits entirely or not at all.
-      memory.words[lane] = {through <= end ? word.samples : 0u, through - own,
-                            static_cast<float>(word.name.first_step()), word.name.lane() & (Group::size - 1)};
+      memory.words[lane] = {word.samples, word.name, memory.edges[owner].t_first, memory.rays[owner]};
+      memory.starts[lane] = through - own;
       group.sync();
-      const int round = lesser(words - first, Group::size);
-      if (task.steps.uniform()) {
-        for (int i = 0; i < round; ++i) write_word<true>(group, memory, memory.words[i]);
-      } else {
-        MARCHKIT_NO_UNROLL
-        for (int i = 0; i < round; ++i) write_word<false>(group, memory, memory.words[i]);
+      const int stop = lesser(group.shuffle(through, Group::size - 1), end);
+      MARCHKIT_NO_UNROLL
+      for (int row = (start & -lesser(Group::size * items, 32)) + lane * items; row < stop;
+           row += Group::size * items) {
+        tile<items> at;
+        at.first = row;
+        at.valid = bits_below(lesser(stop - row, items)) & ~bits_below(clamp(start - row, 0, items));
+        if (at.valid != 0) write_rows<Group::size>(memory, at, greater(row, start));
       }
-      start = group.shuffle(through, Group::size - 1);
+      start = stop;
     }
   }
 
-  template <bool Uniform, class Group>
-  MARCHKIT_INLINE void write_word(const Group& group, const shared<Group::size>& memory,
-                                  placed_word word) const {
-    const lattice& edges = memory.edges[word.lane];
-    const int ray = memory.rays[word.lane];
-    const auto edge = [&](float k) {
-      return Uniform ? edges.uniform_edge(task.steps, k) : edges.cone_edge(task.steps, k);
-    };
+  template <int Lanes>
+  MARCHKIT_INLINE void write_rows(const shared<Lanes>& memory, const tile<items>& at, int first_valid) const {
+    int index = 0;
     MARCHKIT_UNROLL
-    for (int round = 0; round < word_steps; round += Group::size) {
-      const int step = round + group.rank();
-      if (((word.samples >> step) & 1u) == 0) continue;
-      const float k = word.first_step + static_cast<float>(step);
-      sample s;
-      s.t_start = edge(k);
-      s.t_end = edge(k + 1.0f);
-      if constexpr (Sink::has_writer) s = path_of(ray, {}).sample_between(s.t_start, s.t_end);
-      sink(word.start + count_bits(word.samples & bits_below(step)), ray, s);
+    for (int stride = Lanes / 2; stride > 0; stride /= 2)
+      index += memory.starts[index + stride] <= first_valid ? stride : 0;
+    placed_word word = memory.words[index];
+    word.samples &= ~bits_below(nth_bit(word.samples, first_valid - memory.starts[index]));
+
+    float steps[items], t_starts[items], t_ends[items];
+    int rays[items], owners[items];
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      if (j > 0 && at.has(j) && word.samples == 0) {
+        index = lesser(index + 1, Lanes - 1);
+        word = memory.words[index];
+      }
+      steps[j] = static_cast<float>(word.name.first_step() + lowest_bit(word.samples));
+      rays[j] = word.ray;
+      owners[j] = word.name.lane() & (Lanes - 1);
+      t_starts[j] = lattice::uniform_edge(task.steps, steps[j], word.t_first);
+      t_ends[j] = lattice::uniform_edge(task.steps, steps[j] + 1.0f, word.t_first);
+      if (at.has(j)) word.samples &= word.samples - 1;
+    }
+    if (!task.steps.uniform()) {
+      MARCHKIT_UNROLL
+      for (int j = 0; j < items; ++j) {
+        const lattice edges = memory.edges[owners[j]];
+        t_starts[j] = edges.cone_edge(task.steps, steps[j]);
+        t_ends[j] = edges.cone_edge(task.steps, steps[j] + 1.0f);
+      }
+    }
+    if constexpr (Sink::has_writer) {
+      sink(at.first, rays[0], path_of(rays[0], {}).sample_between(t_starts[0], t_ends[0]));
+    } else {
+      sink.store(at, rays, t_starts, t_ends);
     }
   }
 

@@ -11,8 +11,7 @@ namespace marchkit::detail {
 
 /// The rays of a run all start within this many samples. The last may end anywhere.
 inline constexpr int run_table_samples = 1536;
-/// A byte of the table holds a ray's place in its run, plus one.
-inline constexpr int run_table_rays = 255;
+
 /// Runs start on a 32-byte sector.
 inline constexpr int run_alignment = 8;
 
@@ -60,9 +59,9 @@ struct ray_run {
     return end > begin ? (end - base() - 1) / tile_samples + 1 : 0;
   }
 
-  /// A tile's extent alone.
+  /// A tile's extent alone. `step` is +1 or -1, to the tile that comes next.
   template <int Items, class Group>
-  MARCHKIT_INLINE tile<Items> place_tile(const Group& group, int index, int live_end) const {
+  MARCHKIT_INLINE tile<Items> place_tile(const Group& group, int index, int step, int live_end) const {
     const int start = base() + index * Items * Group::size;
     tile<Items> at;
     at.first = start + group.rank() * Items;
@@ -70,6 +69,9 @@ struct ray_run {
     at.begin = greater(start, begin);
     at.end = lesser(start + Items * Group::size, end);
     at.live_end = live_end;
+    at.first_ray = first_ray;
+    const int next = at.first + step * Items * Group::size;
+    at.ahead = next >= base() && next < end ? next - at.first : 0;
     MARCHKIT_UNROLL
     for (int& ray : at.rays) ray = last_ray;
     return at;

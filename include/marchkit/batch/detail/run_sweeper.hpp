@@ -7,9 +7,6 @@
 
 namespace marchkit::detail {
 
-/// Rays up to this long are never split over groups.
-inline constexpr int longest_unsplit_ray = 2048;
-
 template <class Operation>
 struct scan_carries {
   forward_value<Operation> forward;
@@ -22,7 +19,16 @@ struct sweep_memory {
   static constexpr bool two_way = scans_forward<Operation> && scans_backward<Operation>;
   static constexpr int checkpoint_count = two_way ? 4096 / tile_samples : 1;
 
+  // A byte of the table holds a ray's place plus one, and the totals get 2 KiB.
+  static constexpr int most_rays =
+      Operation::prepares_rays
+          ? most_prepared_rays
+          : (Operation::finishes ? 32 * clamp(64 / static_cast<int>(sizeof(forward_value<Operation>)), 1, 7)
+                                 : 224);
+
   run_table<tile_samples> table;
+  forward_value<Operation>
+      totals[Operation::finishes ? most_rays : 1];         // Finished together, a lane for each.
   forward_value<Operation> checkpoints[checkpoint_count];  // The forward carry into each tile.
   typename Operation::template shared<Lanes> own;
 };
@@ -69,7 +75,7 @@ struct run_sweeper {
     scan_carries<Operation> total = no_carries();
     MARCHKIT_NO_UNROLL
     for (int index = 0; index < piece.tiles(memory_type::tile_samples); ++index) {
-      const auto at = piece.place_tile<items>(group, index, live_end);
+      const auto at = piece.place_tile<items>(group, index, 1, live_end);
       const auto data = op.load(group, memory.own, at);
       if constexpr (scans_forward<Operation>) {
         forward_type terms[items];
@@ -120,7 +126,7 @@ struct run_sweeper {
     for (int index = 0;; ++index) {
       if (index >= start && group.rank() == 0) memory.checkpoints[index - start] = carry;
       if (index == stop - 1) break;
-      auto at = run.place_tile<items>(group, index, live_end);
+      auto at = run.place_tile<items>(group, index, 1, live_end);
       const auto data = op.load_forward(group, memory.own, at);
       run.find_rays<false>(group, memory.table, index, at);
       forward_type terms[items], unused[items];
@@ -132,7 +138,7 @@ struct run_sweeper {
 
   MARCHKIT_INLINE void process(const ray_run& run, int index, [[maybe_unused]] forward_type& forward_carry,
                                [[maybe_unused]] backward_type& backward_carry) const {
-    auto at = run.place_tile<items>(group, index, live_end);
+    auto at = run.place_tile<items>(group, index, scans_backward<Operation> ? -1 : 1, live_end);
     if constexpr (Operation::needs_rays) run.find_rays<true>(group, memory.table, index, at);
     const auto data = op.load(group, memory.own, at);
     if constexpr (!Operation::needs_rays) run.find_rays<Operation::finishes>(group, memory.table, index, at);
@@ -143,7 +149,7 @@ struct run_sweeper {
       forward_type terms[items];
       forward_terms(at, data, terms);
       scan_tile<false>(group, op.forward, at, terms, forward_carry, before);
-      if constexpr (Operation::finishes) finish_rays(at, terms, before);
+      if constexpr (Operation::finishes) note_totals(at, terms, before);
     }
     if constexpr (scans_backward<Operation>) {
       backward_type terms[items];
@@ -153,20 +159,12 @@ struct run_sweeper {
     if constexpr (Operation::stores) op.store(group, memory.own, at, data, before, after);
   }
 
-  /// A loop with selects, since most lanes end no ray and few end two.
-  MARCHKIT_INLINE void finish_rays(const tile<items>& at, const forward_type (&terms)[items],
+  MARCHKIT_INLINE void note_totals(const tile<items>& at, const forward_type (&terms)[items],
                                    const forward_type (&before)[items]) const {
-    MARCHKIT_NO_UNROLL
-    for (uint32_t tails = at.tails; tails != 0; tails &= tails - 1) {
-      forward_type total = op.forward(before[items - 1], terms[items - 1]);
-      int ray = at.rays[items - 1];
-      MARCHKIT_UNROLL
-      for (int j = items - 2; j >= 0; --j) {
-        const bool chosen = ((tails >> j) & 1u) != 0;
-        total = chosen ? op.forward(before[j], terms[j]) : total;
-        ray = chosen ? at.rays[j] : ray;
-      }
-      op.finish(ray, total);
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      const forward_type total = op.forward(before[j], terms[j]);
+      if (((at.tails >> j) & 1u) != 0) memory.totals[at.rays[j] - at.first_ray] = total;
     }
   }
 };

@@ -3,6 +3,7 @@
 #include "../../core/segments.hpp"
 #include "../../exec/executor.hpp"
 #include "../../ray/path.hpp"
+#include "tile.hpp"
 
 namespace marchkit::detail {
 
@@ -19,6 +20,14 @@ packed_output<Output> writable_samples(Output& output) {
   return output.view();
 }
 
+template <class T, class Value, int Items>
+MARCHKIT_INLINE void write_packet(T* aligned, const Value (&values)[Items]) {
+  packet<T, Items> packed;
+  MARCHKIT_UNROLL
+  for (int j = 0; j < Items; ++j) packed.set_stored(j, static_cast<T>(values[j]));
+  packed.write(aligned);
+}
+
 /// Stores one sample in the output arrays and tells the caller's writer, if there is one.
 template <class Index, class Writer>
 struct sample_sink {
@@ -26,12 +35,14 @@ struct sample_sink {
 
   float *t_starts, *t_ends;
   Index* ray_indices;
+  bool aligned;
   Writer writer;
 
   sample_sink(const basic_packed_samples<Index>& out, const Writer& user_writer)
       : t_starts(out.t_starts.data()),
         t_ends(out.t_ends.data()),
         ray_indices(out.ray_indices.data()),
+        aligned(is_aligned<16>(t_starts) && is_aligned<16>(t_ends) && is_aligned<16>(ray_indices)),
         writer(user_writer) {}
 
   template <class Executor>
@@ -41,6 +52,22 @@ struct sample_sink {
                     "marchkit: a writer must have operator()(int index, int ray, const sample&) const.");
       require_functor<Executor, Writer, int, int, sample>();
     }
+  }
+
+  /// Stores a lane's rows of a tile, where there is no writer.
+  template <int Items>
+  MARCHKIT_INLINE void store(const tile<Items>& at, const int (&rays)[Items], const float (&starts)[Items],
+                             const float (&ends)[Items]) const {
+    if (!aligned || !at.whole()) {
+      MARCHKIT_UNROLL
+      for (int j = 0; j < Items; ++j) {
+        if (at.has(j)) (*this)(at.first + j, rays[j], {starts[j], ends[j], {}, {}});
+      }
+      return;
+    }
+    write_packet(t_starts + at.first, starts);
+    write_packet(t_ends + at.first, ends);
+    if (ray_indices != nullptr) write_packet(ray_indices + at.first, rays);
   }
 
   MARCHKIT_INLINE void operator()(int index, int ray, const sample& s) const {

@@ -4,6 +4,7 @@
 // forward and backward at once. An operation derives from segment_operation and overrides what it uses:
 //
 //   items                              samples per lane in a tile: 4 or 8
+//   most_slices                        more cost more searches, but keep what is read twice in the cache
 //   forward, backward                  the monoid of each direction
 //   load(group, shared, tile)          reads the tile's inputs into a value `data`
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
@@ -15,6 +16,10 @@
 //   finish(ray, total)                 if `finishes`; called by one lane with a ray's forward terms combined
 //   finish_empty(group, ray, lanes)    if `finishes_empty_rays`; called by all lanes, for rays ray + i with
 //                                      bit i set
+//   prepare(shared, place, ray)        if `prepares_rays`; called by one lane before a ray's tiles, with its
+//   place
+//                                      in the run, which is tile.rays[j] - tile.first_ray and below
+//                                      most_prepared_rays
 //   needs_rays                         whether load() or store() reads tile.rays
 //   splits_long_rays                   whether different groups may each take a piece of one ray
 
@@ -23,11 +28,14 @@
 
 namespace marchkit::detail {
 
+inline constexpr int most_prepared_rays = 64;
+
 struct segment_operation : without_shared_memory {
   static constexpr int items = 4;
   static constexpr int resident_warps = 32;
+  static constexpr int most_slices = 16384;
   static constexpr bool stores = false, finishes = false, finishes_empty_rays = false;
-  static constexpr bool needs_rays = false, splits_long_rays = true;
+  static constexpr bool needs_rays = false, prepares_rays = false, splits_long_rays = true;
 
   no_scan forward = {}, backward = {};
 };

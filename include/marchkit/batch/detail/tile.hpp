@@ -16,6 +16,8 @@ struct tile {
   uint32_t heads = 0;  ///< Bit j: it is its ray's first.
   uint32_t tails = 0;  ///< Bit j: it is its ray's last.
   int rays[Items] = {};
+  int first_ray = 0;       ///< Of the run.
+  int ahead = 0;           ///< How many rows on the lane's next tile is, or 0.
   int begin = 0, end = 0;  ///< The samples to be processed, over all lanes.
   int live_end = 0;        ///< Rows up to here may be read, valid or not.
 
@@ -28,10 +30,11 @@ struct tile {
 template <class T, int Count>
 class packet {
   static constexpr int size = sizeof(T), bytes = Count * size;
-  static constexpr bool in_words = (size == 1 || size == 2 || size == 4) && bytes % 4 == 0;
-  static constexpr int per_word = in_words ? 4 / size : 1;
-  using word = conditional<in_words, uint32_t, T>;
-  using bits = conditional<size == 1, uint8_t, conditional<size == 2, uint16_t, uint32_t>>;
+  static constexpr bool in_words = (size == 1 || size == 2 || size == 4 || size == 8) && bytes % 4 == 0;
+  static constexpr int per_word = in_words && size < 4 ? 4 / size : 1;
+  using bits = conditional<size == 1, uint8_t,
+                           conditional<size == 2, uint16_t, conditional<size == 4, uint32_t, uint64_t>>>;
+  using word = conditional<in_words, conditional<size == 8, uint64_t, uint32_t>, T>;
 
  public:
   /// The alignment that read() and write() need; 0 if they cannot be used.
@@ -49,7 +52,7 @@ class packet {
   /// Each value may be set once.
   MARCHKIT_INLINE void set_stored(int i, T value) {
     if constexpr (in_words) {
-      words_[i / per_word] |= static_cast<uint32_t>(bit_cast<bits>(value)) << (8 * size * (i % per_word));
+      words_[i / per_word] |= static_cast<word>(bit_cast<bits>(value)) << (8 * size * (i % per_word));
     } else {
       words_[i] = value;
     }
@@ -61,7 +64,7 @@ class packet {
     MARCHKIT_UNROLL
     for (int i = 0; i < bytes / vector_bytes; ++i) {
       const vector loaded = reinterpret_cast<const vector*>(from)[i];
-      memcpy(static_cast<void*>(words_ + i * vector_bytes / 4), &loaded, vector_bytes);
+      memcpy(static_cast<void*>(words_ + i * vector_bytes / sizeof(word)), &loaded, vector_bytes);
     }
 #else
     memcpy(static_cast<void*>(words_), static_cast<const void*>(from), bytes);
@@ -73,7 +76,7 @@ class packet {
     MARCHKIT_UNROLL
     for (int i = 0; i < bytes / vector_bytes; ++i) {
       vector storing;
-      memcpy(&storing, static_cast<const void*>(words_ + i * vector_bytes / 4), vector_bytes);
+      memcpy(&storing, static_cast<const void*>(words_ + i * vector_bytes / sizeof(word)), vector_bytes);
       // The intrinsic keeps the compiler from merging this with the element-wise path and splitting it.
       __stwb(reinterpret_cast<vector*>(to) + i, storing);
     }
@@ -95,10 +98,21 @@ MARCHKIT_INLINE bool is_aligned(const T* address) {
   return (reinterpret_cast<size_t>(address) & (Alignment - 1)) == 0;
 }
 
-template <int Alignment, class T, int Channels>
-MARCHKIT_INLINE bool rows_are_contiguous(const view<T, Channels>& array) {
-  return array.row_stride() == Channels && (Channels == 1 || array.channel_stride() == 1) &&
-         is_aligned<Alignment>(array.base());
+/// Asks for memory that a later tile will read, which costs no register.
+MARCHKIT_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// The same for a whole range, from one lane, where the GPU can.
+MARCHKIT_INLINE void prefetch_range([[maybe_unused]] const void* first, [[maybe_unused]] int bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if (bytes >= 16)
+    asm volatile(
+        "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(reinterpret_cast<size_t>(first) & ~size_t{15}),
+        "r"(bytes & ~15));
+#endif
 }
 
 /// The lane's rows, with value (j, c) at j * Channels + c. Rows that are not valid hold anything.
@@ -113,14 +127,21 @@ MARCHKIT_INLINE packet<T, Items * Channels> load_rows(const view<const T, Channe
 #else
     const bool readable = at.whole();  // Another thread may be writing the neighbours in place.
 #endif
-    if (rows_are_contiguous<result_type::alignment>(array) && readable) {
-      if (at.valid != 0) result.read(array.base() + static_cast<int64_t>(at.first) * Channels);
+    if (array.tight() && readable) {
+      const T* const rows = array.base() + static_cast<int64_t>(at.first) * Channels;
+      if (at.valid != 0) result.read(rows);
+      if (at.ahead != 0) prefetch(rows + static_cast<int64_t>(at.ahead) * Channels);
       return result;
     }
   }
+  if (at.valid == 0) return result;
+  int64_t row = at.first * array.row_stride();
   MARCHKIT_UNROLL
-  for (int i = 0; i < Items * Channels; ++i) {
-    if (at.has(i / Channels)) result.set_stored(i, array(at.first + i / Channels, i % Channels));
+  for (int j = 0; j < Items; ++j, row += array.row_stride()) {
+    MARCHKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) {
+      if (at.has(j)) result.set_stored(j * Channels + c, array.base()[row + c * array.channel_stride()]);
+    }
   }
   return result;
 }
@@ -140,17 +161,28 @@ MARCHKIT_INLINE void store_rows(const view<T, Channels>& array, const tile<Items
   packet_type values;
   MARCHKIT_UNROLL
   for (int i = 0; i < Items * Channels; ++i) values.set(i, value(i / Channels, i % Channels));
+  const auto store_each = [&](int64_t row_stride, int64_t channel_stride) {
+    T* row = array.base() + at.first * row_stride;
+    MARCHKIT_UNROLL
+    for (int j = 0; j < Items; ++j, row += row_stride) {
+      MARCHKIT_UNROLL
+      for (int c = 0; c < Channels; ++c) {
+        if (at.has(j)) row[c * channel_stride] = values.stored(j * Channels + c);
+      }
+    }
+  };
+  if (at.valid == 0) return;
   if constexpr (packet_type::alignment != 0) {
-    if (rows_are_contiguous<packet_type::alignment>(array) && at.whole()) {
-      values.write(array.base() + static_cast<int64_t>(at.first) * Channels);
+    if (array.tight()) {
+      if (at.whole()) {
+        values.write(array.base() + static_cast<int64_t>(at.first) * Channels);
+      } else {
+        store_each(Channels, 1);
+      }
       return;
     }
   }
-  if (at.valid == 0) return;
-  MARCHKIT_UNROLL
-  for (int i = 0; i < Items * Channels; ++i) {
-    if (at.has(i / Channels)) array(at.first + i / Channels, i % Channels) = values.stored(i);
-  }
+  store_each(array.row_stride(), array.channel_stride());
 }
 
 /// A view whose channel count is known to be Channels.

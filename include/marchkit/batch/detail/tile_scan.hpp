@@ -33,6 +33,12 @@ struct no_scan {
   MARCHKIT_INLINE nothing operator()(nothing /*front*/, nothing /*back*/) const { return {}; }
 };
 
+/// By value, so that both sides are computed and the compiler predicates rather than branches.
+template <class T>
+MARCHKIT_INLINE T either(bool condition, T then, T otherwise) {
+  return condition ? then : otherwise;
+}
+
 /// An exclusive scan of a tile that restarts at each ray. Going forward, result[j] combines the terms
 /// before j on its ray; going backward, those after it. `carry` runs from tile to tile.
 template <bool Backward, class Group, class Monoid, int Items, class T>
@@ -53,7 +59,8 @@ MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<
     MARCHKIT_UNROLL
     for (int step = 0; step < Items; ++step) {
       const int j = Backward ? Items - 1 - step : step;
-      own = ((restarts >> j) & 1u) != 0 ? terms[j] : extend(own, terms[j]);
+      const T longer = extend(own, terms[j]);
+      own = either(((restarts >> j) & 1u) != 0, terms[j], longer);
     }
     // A lane takes from earlier lanes as far back as the nearest one with a restart.
     const uint32_t restarting = group.ballot(restarts != 0);
@@ -61,8 +68,7 @@ MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<
                                : lane - highest_bit((restarting | 1u) & bits_through(lane));
     MARCHKIT_UNROLL
     for (int distance = 1; distance < Group::size; distance *= 2) {
-      const T earlier = from_earlier(own, distance);
-      if (distance <= reach) own = extend(earlier, own);
+      own = either(distance <= reach, extend(from_earlier(own, distance), own), own);
     }
     const T earlier = from_earlier(own, 1);
     if (position != 0) running = earlier;

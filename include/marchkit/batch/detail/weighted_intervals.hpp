@@ -6,6 +6,8 @@ namespace marchkit::detail {
 
 /// A base for operations that read each sample's interval and weight.
 struct weighted_intervals : segment_operation {
+  static constexpr int items = 8, resident_warps = 16;
+
   view<const float> t_starts, t_ends, weights;
 
   struct data {

@@ -81,9 +81,8 @@ inline constexpr int wide_rows_in_flight = 4;
 /// Adds weight * values to each ray's row of `sums`, which a ray's first sample overwrites. Its last sample
 /// also adds extra * behind(ray, channel). One lane owns each element throughout, so the order is fixed.
 template <class Group, int Items, class Memory, class T, class Behind>
-MARCHKIT_INLINE void wide_accumulate(const Group& group, const Memory& memory, int origin,
-                                     const tile<Items>& at, const segments& layout,
-                                     const view<const T, dynamic_channels>& values,
+MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int origin, const tile<Items>& at,
+                                     const segments& layout, const view<const T, dynamic_channels>& values,
                                      const view<float, dynamic_channels>& sums, const Behind& behind) {
   using lane_type = wide_lane<const T, Group>;
   const lane_type lane(group, values);
@@ -94,11 +93,6 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, const Memory& memory, i
     for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
       const int c = pass + lane.channel;
       float sum[lane_type::width] = {};
-      if (lane.row == 0 && begin > ray_begin) {
-        MARCHKIT_UNROLL
-        for (int i = 0; i < lane_type::width; ++i)
-          sum[i] = c + i < values.channels() ? sums(ray, c + i) : 0.0f;
-      }
       MARCHKIT_NO_UNROLL
       for (int first = begin + lane.row; first < end; first += wide_rows_in_flight * lane.row_step) {
         typename lane_type::values rows[wide_rows_in_flight];
@@ -114,17 +108,21 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, const Memory& memory, i
           for (int i = 0; i < lane_type::width; ++i) sum[i] = fmaf(weight, rows[n][i], sum[i]);
         }
       }
-      MARCHKIT_NO_UNROLL
-      for (int distance = Group::size / 2; distance >= lane.lanes_per_row; distance /= 2) {
-        MARCHKIT_UNROLL
-        for (float& value : sum) value += group.shuffle_down(value, distance);
-      }
-      if (lane.row != 0) continue;
-      const float showing = memory.extras[end - 1 - origin];
+      group.sync();
       MARCHKIT_UNROLL
-      for (int i = 0; i < lane_type::width; ++i) {
-        if (c + i < values.channels())
-          sums(ray, c + i) = end == ray_end ? fmaf(showing, behind(ray, c + i), sum[i]) : sum[i];
+      for (int i = 0; i < lane_type::width; ++i)
+        memory.partial_sums[group.rank() * lane_type::width + i] = sum[i];
+      group.sync();
+      // Now a lane for each channel.
+      MARCHKIT_NO_UNROLL
+      for (int i = group.rank(); i < lesser(lane.channels_per_pass(), values.channels() - pass);
+           i += Group::size) {
+        float& output = sums(ray, pass + i);
+        const float earlier = begin > ray_begin ? output : 0.0f;
+        float total = end == ray_end ? memory.extras[end - 1 - origin] * behind(ray, pass + i) : 0.0f;
+        for (int row = 0; row < lane.row_step; ++row)
+          total += memory.partial_sums[row * lane.channels_per_pass() + i];
+        output = earlier + total;
       }
     }
     begin = end;
@@ -151,31 +149,36 @@ MARCHKIT_INLINE void wide_fill(const Group& group, int first_ray, uint32_t empty
 template <int Width>
 struct cached_row {
   int ray = -1;
-  float values[Width] = {};
+  packet<float, Width> values;
 
-  /// Whether it was reloaded.
-  template <class T>
-  MARCHKIT_INLINE bool update(const view<const T, dynamic_channels>& rows, int next_ray, int c) {
-    if (next_ray == ray) return false;
+  MARCHKIT_INLINE void update(const view<const float, dynamic_channels>& rows, int next_ray, int c) {
+    if (next_ray == ray) return;
     ray = next_ray;
+    values = {};
+    if (c >= rows.channels()) return;
+    if (rows.tight() && rows.channels() % Width == 0) {
+      values.read(rows.base() + static_cast<int64_t>(ray) * rows.channels() + c);
+      return;
+    }
+    const float* element = &rows(ray, c);
     MARCHKIT_UNROLL
-    for (int i = 0; i < Width; ++i) values[i] = c + i < rows.channels() ? rows.load(ray, c + i) : 0.0f;
-    return true;
+    for (int i = 0; i < Width; ++i) {
+      if (c + i < rows.channels()) values.set(i, element[i * rows.channel_stride()]);
+    }
   }
 };
 
-/// Adds dot(per_ray[ray], values[sample] - behind(ray)) to each sample's extra.
-template <class Group, int Items, class Memory, class T, class Behind>
+/// Adds dot(per_ray[ray], values[sample]) to each sample's extra.
+template <class Group, int Items, class Memory, class T>
 MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, const tile<Items>& at,
                                const view<const T, dynamic_channels>& values,
-                               const view<const float, dynamic_channels>& per_ray_rows,
-                               const Behind& behind) {
+                               const view<const float, dynamic_channels>& per_ray_rows) {
   using lane_type = wide_lane<const T, Group>;
   const lane_type lane(group, values);
   for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
     const int c = pass + lane.channel;
     cached_row<lane_type::width> row;
-    float bias = 0.0f;
+
     MARCHKIT_NO_UNROLL
     for (int round = at.begin; round < at.end; round += wide_rows_in_flight * lane.row_step) {
       typename lane_type::values rows[wide_rows_in_flight];
@@ -187,13 +190,8 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
       MARCHKIT_UNROLL
       for (int n = 0; n < wide_rows_in_flight; ++n) {
         const int sample = round + n * lane.row_step + lane.row;
-        if (sample < at.end && row.update(per_ray_rows, memory.rays[sample - origin], c)) {
-          bias = 0.0f;
-          MARCHKIT_UNROLL
-          for (int i = 0; i < lane_type::width; ++i)
-            bias -= row.values[i] * behind(row.ray, lesser(c + i, values.channels() - 1));
-        }
-        float sum = bias;
+        if (sample < at.end) row.update(per_ray_rows, memory.rays[sample - origin], c);
+        float sum = 0.0f;
         MARCHKIT_UNROLL
         for (int i = 0; i < lane_type::width; ++i) sum = fmaf(row.values[i], rows[n][i], sum);
         MARCHKIT_NO_UNROLL
@@ -207,9 +205,9 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
 }
 
 /// output[sample] = weight * per_ray[ray]; zeros if that is absent.
-template <class Group, int Items, class Memory, class In, class Out>
+template <class Group, int Items, class Memory, class Out>
 MARCHKIT_INLINE void wide_scatter(const Group& group, const Memory& memory, int origin, const tile<Items>& at,
-                                  const view<const In, dynamic_channels>& per_ray_rows,
+                                  const view<const float, dynamic_channels>& per_ray_rows,
                                   const view<Out, dynamic_channels>& output) {
   using lane_type = wide_lane<Out, Group>;
   const lane_type lane(group, output);
