@@ -11,8 +11,9 @@ add_library(marchkit::marchkit ALIAS marchkit)
 target_include_directories(marchkit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# cxx_std_17 does not reach .cu files, and a bare cuda_std_17 breaks projects without CUDA.
-target_compile_features(marchkit INTERFACE cxx_std_17 $<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_17>)
+# cxx_std_17 does not reach .cu files, and either feature breaks a project without its language.
+target_compile_features(marchkit INTERFACE
+  $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17> $<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_17>)
 
 option(MARCHKIT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 if(MARCHKIT_INSTALL)

@@ -13,7 +13,7 @@
 namespace marchkit {
 
 #if defined(__CUDACC_RTC__)
-inline constexpr float infinity = __builtin_bit_cast(float, 0x7f800000u);
+inline constexpr float infinity = __INFINITY__;
 #else
 inline constexpr float infinity = __builtin_huge_valf();
 #endif

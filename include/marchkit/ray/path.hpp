@@ -143,6 +143,20 @@ MARCHKIT_INLINE bool word_may_have_samples(const path& p, const Grid& grid, cons
   }
 }
 
+/// A function, because NVRTC refuses a generic lambda.
+template <int Steps, class Edge, class Locate>
+MARCHKIT_INLINE uint32_t test_unrolled(const path& p, const grid_view& grid, float first, Edge edge,
+                                       Locate locate) {
+  uint32_t found = 0;
+  MARCHKIT_UNROLL
+  for (int i = 0; i < Steps; ++i) {
+    const vec3 x =
+        p.at(lattice::between(edge(first + static_cast<float>(i)), edge(first + static_cast<float>(i + 1))));
+    found = shift_in(found, grid_access::cell_bit(grid, locate(x)));
+  }
+  return found >> (32 - Steps);
+}
+
 /// Bit i says whether step k + i is a sample.
 template <int Steps, class Grid>
 MARCHKIT_INLINE uint32_t test_steps(const path& p, const Grid& grid, const stepping& s, int k) {
@@ -153,22 +167,15 @@ MARCHKIT_INLINE uint32_t test_steps(const path& p, const Grid& grid, const stepp
   if constexpr (is_same<Grid, grid_view>) {
     // The commonest cases, with the same arithmetic and no branches. Steps in range are inside the grid.
     const grid_geometry& geometry = grid.geometry();
-    const auto unrolled = [&](auto edge, auto locate) {
-      MARCHKIT_UNROLL
-      for (int i = 0; i < Steps; ++i) {
-        const vec3 x = p.at(
-            lattice::between(edge(first + static_cast<float>(i)), edge(first + static_cast<float>(i + 1))));
-        found = shift_in(found, grid_access::cell_bit(grid, locate(x)));
-      }
-      return (found >> (32 - Steps)) & in_range;
-    };
     if (s.uniform() && geometry.is_plain()) {
-      return unrolled([&](float step) { return p.edges.uniform_edge(s, step); },
-                      [&](vec3 x) { return grid_cell{0, geometry.cell_in_first_level(x)}; });
+      return in_range & test_unrolled<Steps>(
+                            p, grid, first, [&](float step) { return p.edges.uniform_edge(s, step); },
+                            [&](vec3 x) { return grid_cell{0, geometry.cell_in_first_level(x)}; });
     }
     if (Steps > 1 && !s.uniform() && !geometry.contracted()) {
-      return unrolled([&](float step) { return p.edges.cone_edge(s, step); },
-                      [&](vec3 x) { return geometry.locate_in_cascade(x); });
+      return in_range & test_unrolled<Steps>(
+                            p, grid, first, [&](float step) { return p.edges.cone_edge(s, step); },
+                            [&](vec3 x) { return geometry.locate_in_cascade(x); });
     }
   }
   float t_start = p.edges.edge(s, first);

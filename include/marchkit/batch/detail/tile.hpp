@@ -77,8 +77,12 @@ class packet {
     for (int i = 0; i < bytes / vector_bytes; ++i) {
       vector storing;
       memcpy(&storing, static_cast<const void*>(words_ + i * vector_bytes / sizeof(word)), vector_bytes);
+#if defined(__NVCC__)
       // The intrinsic keeps the compiler from merging this with the element-wise path and splitting it.
       __stwb(reinterpret_cast<vector*>(to) + i, storing);
+#else
+      reinterpret_cast<vector*>(to)[i] = storing;
+#endif
     }
 #else
     memcpy(static_cast<void*>(to), static_cast<const void*>(words_), bytes);
