@@ -37,6 +37,12 @@ clang_cuda_flags=(-x cuda "--cuda-path=$cuda" -isystem "$cuda_target/include" -i
 # sources PATTERN...: the project's files, committed or not.
 sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
+# build_and_run COMPILER ARGUMENT...
+build_and_run() {
+  "$@" -o "$out/program"
+  "$out/program"
+}
+
 failures=0
 # check NAME COMMAND...: the command's output is shown if it fails. A function stops at its first error.
 check() {

@@ -13,7 +13,7 @@ need_packages() {
 
 # need_toolkit VERSION [PACKAGE...]
 need_toolkit() {
-  [[ -x $(toolkit "$1")/bin/nvcc ]] || micromamba create -q -y -p "$tools/cuda-$1" --override-channels \
+  [[ -x $(toolkit "$1")/bin/nvcc ]] || micromamba create -y -p "$tools/cuda-$1" --override-channels \
     -c conda-forge "cuda-version=$1" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl "${@:2}"
 }
 
@@ -33,6 +33,8 @@ for_checks() {
   install_missing
   need_toolkit 12.0
   need_toolkit 12.9
+  [[ -d $tools/nvrtc-12.1 ]] ||
+    micromamba create -y -p "$tools/nvrtc-12.1" --override-channels -c conda-forge cuda-version=12.1 cuda-nvrtc-dev
   [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
   "$tools/python/bin/pip" install -q -r .ci/requirements.txt
 }

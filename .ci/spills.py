@@ -13,7 +13,7 @@ REPORT = re.compile(r"Function properties for (\S+)\s+\d+ bytes stack frame, (\d
 
 def spilled_bytes(log: str) -> dict[str, int]:
     parts = re.split(r"Building \w+ object (\S+)", log)
-    outputs = dict(zip(parts[1::2], parts[2::2], strict=True))
+    outputs = dict(zip(parts[1::2], parts[2::2]))
     return {
         name: int(spilled)
         for path, output in outputs.items()

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Usage: tests/consumers/run.sh add_subdirectory|fetch_content|find_package|cpack|copied_headers
+# Builds and runs a program that marches and composites, in a project outside the source tree that takes marchkit
+# in that way. fetch_content and cpack are C++ projects; the others need nvcc, or CUDACXX.
+set -euo pipefail
+root=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
+way=${1:?name a way to take marchkit}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+mkdir "my project"
+cp "$root"/tests/consumers/CMakeLists.txt "$root"/tests/toolchains/fog.{cu,hpp} "my project"
+
+# consume LANGUAGE LOCATION
+consume() {
+  CUDAARCHS=75 cmake -S "my project" -B build "-DWAY=$way" "-DLANGUAGE=$1" "-DMARCHKIT=$2"
+  cmake --build build
+  build/consumer
+}
+
+configure_marchkit() {
+  cmake -S "$root" -B package -DMARCHKIT_CUDA=OFF -DMARCHKIT_BUILD_{EXAMPLES,TESTS,BENCH}=OFF
+}
+
+case $way in
+  add_subdirectory) consume CUDA "$root" ;;
+  fetch_content)
+    git init -q -b main upstream
+    cp -r "$root"/{CMakeLists.txt,LICENSE,cmake,include} upstream
+    git -C upstream add .
+    git -C upstream -c user.name=test -c user.email=test@example.invalid commit -qm "Add marchkit"
+    consume CXX "$work/upstream"
+    ;;
+  find_package)
+    configure_marchkit
+    cmake --install package --prefix "$work/installed"
+    rm -r package
+    mv installed "moved elsewhere"
+    consume CUDA "$work/moved elsewhere"
+    ;;
+  cpack)
+    configure_marchkit
+    (cd package && cpack -G TGZ)
+    mkdir unpacked
+    tar -xzf package/marchkit-*.tar.gz -C unpacked --strip-components=1
+    rm -r package
+    consume CXX "$work/unpacked"
+    ;;
+  copied_headers)
+    cp -r "$root/include/marchkit" "my project"
+    cd "my project"
+    "${CUDACXX:-nvcc}" -std=c++17 -I. fog.cu -o fog
+    ./fog
+    ;;
+  *) echo "unknown way '$way'" >&2 && exit 2 ;;
+esac

@@ -1,0 +1,126 @@
+// Instantiates each algorithm, for the GPU under a CUDA compiler and otherwise for the CPU. It is only
+// compiled, so the arguments need the right types and no more. Of variants that share a kernel's source, one
+// is here.
+#if defined(__CUDACC__)
+#include <marchkit/marchkit.cuh>
+using backend = marchkit::checked<marchkit::gpu>;
+#else
+#include <marchkit/marchkit.hpp>
+using backend = marchkit::checked<marchkit::cpu>;
+#endif
+
+using namespace marchkit;
+
+struct fog {
+  MARCHKIT_HOST_DEVICE float operator()(vec3 p) const { return p.x; }
+  MARCHKIT_HOST_DEVICE radiance operator()(const sample& s) const { return {1.0f, s.position}; }
+};
+
+struct inside {
+  MARCHKIT_HOST_DEVICE bool operator()(vec3 p) const { return p.x > 0.0f; }
+};
+
+struct arrays {
+  span<float> floats;
+  span<vec3> points;
+  span<int32_t> ints;
+  span<uint8_t> bytes;
+  ray_batch rays;
+  packed_samples samples;
+  density_grid_view state;
+  scratch_view scratch;
+};
+
+void grids(const backend& ex, const arrays& a, span<const camera> cameras) {
+  const mutable_grid_view grid = a.state.grid;
+  check(reset_grid(ex, occupancy::full, a.state));
+  check(build_grid(ex, a.floats, 0.5f, grid));
+  check(build_grid_where(ex, inside{}, grid));
+  check(export_grid(ex, grid, a.bytes));
+  check(query_grid(ex, grid, a.points, a.bytes));
+  check(unite_grids(ex, grid, grid, grid));
+  check(dilate_grid(ex, grid, 1, grid));
+  check(update_grid(ex, fog{}, {}, a.state, a.scratch));
+  check(draw_grid_points(ex, a.state, {}, {}, a.scratch));
+  check(apply_grid_values(ex, a.ints, nullptr, a.floats, {}, a.state, a.scratch));
+  check(mark_invisible_cells(ex, cameras, {}, a.state, a.scratch));
+}
+
+void geometry(const backend& ex, const arrays& a, const camera& eye, const contraction& map) {
+  check(camera_rays(ex, eye, a.points, a.points));
+  check(undistort_points(ex, lens{}, {}, {}, {}, a.bytes));
+  check(intersect_box(ex, a.rays, {}, {}));
+  check(intersect_sphere(ex, a.rays, {}, {}));
+  check(contract(ex, map, a.points, a.points));
+  check(contract_backward(ex, map, a.points, a.points, a.points));
+  check(contract_inverse(ex, map, a.points, a.points));
+  check(sample_points(ex, a.rays, a.samples, point_arrays<float>{}));
+  check(sample_points_backward(ex, a.rays, a.samples, point_arrays<const float>{}, {}, a.scratch));
+}
+
+void marching(const backend& ex, const arrays& a, const resumable_state& progress) {
+  const grid_view grid = a.state.grid;
+  check(march(ex, a.rays, grid, {}, a.samples, a.scratch));
+  check(march_cells(ex, a.rays, grid, {}, a.samples, a.scratch));
+  check(occupied_range(ex, a.rays, grid, range_outputs{}));
+  check(render(ex, a.rays, grid, fog{}, {}, {}));
+  check(start_rays(ex, progress));
+  check(march_chunk(ex, a.rays, grid, {}, progress, a.samples, a.scratch));
+  check(composite_chunk(ex, a.samples, from_density(a.floats), a.points, {}, progress, a.scratch));
+  check(advance_counter(ex, a.state.updates));
+}
+
+void segment_operations(const backend& ex, const arrays& a) {
+  const segments layout = a.samples;
+  check(inclusive_sum(ex, layout, a.floats, a.floats, a.scratch));
+  check(reduce_rays(ex, layout, a.floats, plus{}, 0.0f, a.floats, a.scratch));
+  check(exclusive_product_backward(ex, layout, a.floats, a.floats, a.floats, a.scratch));
+  check(accumulate(ex, layout, a.floats, a.points, a.points, a.scratch));
+  check(accumulate_backward(ex, layout, a.floats, a.points, a.points, a.floats, a.points));
+  check(broadcast(ex, layout, a.points, a.points));
+  check(ray_indices_from_offsets(ex, layout, a.ints));
+  check(offsets_from_ray_indices(ex, a.ints, a.ints, nullptr));
+  check(offsets_from_counts(ex, a.ints, 0, a.ints, nullptr, a.scratch));
+  check(packed_info_from_offsets(ex, layout, view<int64_t, 2>{}));
+  check(offsets_from_packed_info(ex, view<const int64_t, 2>{}, 0, a.ints, nullptr));
+  check(to_padded(ex, layout, a.floats, 1, 0.0f, a.floats));
+  check(from_padded(ex, layout, a.floats, 1, a.floats));
+}
+
+void compositing(const backend& ex, const arrays& a) {
+  const intervals samples = a.samples;
+  const auto density = from_density(a.floats);
+  check(composite(ex, samples, density, a.points, {}, {}, a.scratch));
+  check(composite_backward(ex, samples, density, a.points, {}, {}, {}, a.scratch));
+  check(compute_weights(ex, samples, from_alpha(a.floats), a.floats, a.scratch));
+  check(compute_visibility(ex, samples, density, {}, a.bytes, a.scratch));
+  check(prune_invisible(ex, samples, density, {}, a.samples, a.ints, a.scratch));
+  check(gather_samples(ex, samples, a.ints, a.floats, a.floats));
+  check(distortion_loss(ex, samples, a.floats, a.floats, a.scratch));
+  check(distortion_loss_backward(ex, samples, a.floats, a.floats, a.floats, a.scratch));
+  check(depth_moments(ex, samples, a.floats, {}, {}, a.scratch));
+  check(depth_moments_backward(ex, samples, a.floats, {}, {}, {}, a.scratch));
+  check(median_depth(ex, samples, a.floats, a.floats, a.scratch));
+  check(merge_parts(ex, 2, {}, {}, {}));
+  check(merge_parts_backward(ex, 2, {}, {}, {}, {}));
+  check(compute_neus_alpha(ex, samples, a.floats, a.floats, 1.0f, a.floats));
+  check(compute_neus_alpha_backward(ex, samples, a.floats, a.floats, 1.0f, a.floats, {}, a.scratch));
+  check(compute_volsdf_density(ex, samples, a.floats, 1.0f, a.floats));
+  check(compute_volsdf_density_backward(ex, samples, a.floats, 1.0f, a.floats, {}, a.scratch));
+}
+
+void resampling(const backend& ex, const arrays& a, const ray_bins& bins) {
+  check(resample_centers(ex, bins, a.floats, {}, bins));
+  check(resample_edges(ex, bins, a.floats, {}, bins, a.scratch));
+  check(resampled_offsets(ex, bins, 4, {}, a.scratch));
+  check(first_proposal(ex, {}, {}, bins));
+  check(next_proposal(ex, bins, a.floats, {}, {}, bins));
+  check(cdf_from_weights(ex, bins.layout, a.floats, a.floats));
+  check(cdf_from_weights_backward(ex, bins.layout, a.floats, a.floats));
+  check(search_sorted(ex, bins, bins, a.ints, a.ints));
+  check(merge_edges(ex, bins, bins, bins));
+  check(merged_offsets(ex, bins, bins, {}, a.scratch));
+  check(spacing_to_t(ex, bins, {}, a.floats));
+  check(interlevel_loss(ex, {}, a.floats));
+  check(interlevel_loss_backward(ex, {}, 1.0f, a.floats));
+}
