@@ -7,22 +7,26 @@ namespace detail {
 
 struct end_of_samples {};
 
-/// Range-for over anything with bool next(sample&).
+/// Range-for, and nothing else, over anything with bool next(sample&). The comparison fetches the sample, so
+/// that a loop holds one copy of the marcher's code and not two.
 template <class Marcher>
 class sample_iterator {
  public:
-  MARCHKIT_INLINE explicit sample_iterator(Marcher& marcher) : marcher_(&marcher) { ++*this; }
+  MARCHKIT_INLINE explicit sample_iterator(Marcher& marcher) : marcher_(&marcher) {}
   MARCHKIT_INLINE const sample& operator*() const { return current_; }
   MARCHKIT_INLINE sample_iterator& operator++() {
-    more_ = marcher_->next(current_);
+    fetched_ = false;
     return *this;
   }
-  MARCHKIT_INLINE bool operator!=(end_of_samples /*end*/) const { return more_; }
+  MARCHKIT_INLINE bool operator!=(end_of_samples /*end*/) {
+    if (!fetched_) fetched_ = marcher_->next(current_);
+    return fetched_;
+  }
 
  private:
   Marcher* marcher_;
   sample current_;
-  bool more_ = false;
+  bool fetched_ = false;
 };
 
 template <class Grid>
