@@ -38,7 +38,7 @@ class progress_printer {
 template <class Executor>
 int train(const Executor& ex, model<Executor>& learner, const settings& config,
           const common::stopwatch& clock) {
-  std::optional<replay<Executor>> captured_step;
+  std::unique_ptr<replay<Executor>> captured_step;
   progress_printer progress;
   int step = 0;
   double slow_round = 0;
@@ -54,7 +54,7 @@ int train(const Executor& ex, model<Executor>& learner, const settings& config,
     const auto plain_step = [&] { learner.step(); };
     if (!captured_step) {
       run_round(plain_step);  // Grows the scratch, which a capture may not do.
-      captured_step.emplace(ex, plain_step);
+      captured_step = std::make_unique<replay<Executor>>(ex, plain_step);
     } else if (round % 32 == 8) {
       learner.time().measure([&] { run_round(plain_step); });
     } else {

@@ -33,8 +33,8 @@ struct optional_weights {
 
 template <class T, int Channels>
 struct narrow_accumulation : segment_operation {
-  static constexpr bool finishes = true;
-  static constexpr int items = Channels == 1 ? 8 : 4;
+  static constexpr bool finishes = true, zeros_are_neutral = true;
+  static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 20);
 
   monoid<channel_sums<Channels>, plus> forward;
   view<const float> weights;
@@ -66,7 +66,7 @@ template <class T>
 struct wide_accumulation : segment_operation {
   static constexpr bool stores = true, finishes_empty_rays = true, needs_rays = true,
                         splits_long_rays = false;
-  static constexpr int resident_warps = 20;
+  static constexpr int items = 8, resident_warps = 20;
   template <int Lanes>
   using shared = wide_tile<items * Lanes>;
 
@@ -139,7 +139,7 @@ struct ray_spreading : segment_operation {
       store_rows(dots, at, [&](int j, int /*channel*/) {
         float sum = 0.0f;
         MARCHKIT_UNROLL
-        for (int c = 0; c < Channels; ++c) sum = fmaf(row[j][c], d.values[j * Channels + c], sum);
+        for (int c = 0; c < Channels; ++c) sum = add_product(row[j][c], d.values[j * Channels + c], sum);
         return sum;
       });
     }

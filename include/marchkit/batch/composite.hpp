@@ -27,9 +27,9 @@ template <class Source, class T, int Channels>
 struct composite_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, finishes = true;
+  static constexpr bool stores = true, finishes = true, zeros_are_neutral = true;
   static constexpr bool finishes_empty_rays = wide, needs_rays = wide, splits_long_rays = !wide;
-  static constexpr int resident_warps = wide ? 16 : 20;
+  static constexpr int items = wide ? 8 : 4, resident_warps = wide ? 16 : 20;
   using sums = composited<carried>;
   template <int Lanes>
   using shared = wide_memory<Channels, items * Lanes>;
@@ -87,7 +87,7 @@ struct composite_operation : segment_operation {
     if (!out.color.present()) return;
     MARCHKIT_UNROLL
     for (int c = 0; c != carried; ++c)
-      out.color(ray, c) = fmaf(total.light.transmittance, background(ray, c), total.color[c]);
+      out.color(ray, c) = add_product(total.light.transmittance, background(ray, c), total.color[c]);
   }
 
   template <class Group>

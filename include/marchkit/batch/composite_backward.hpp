@@ -29,7 +29,7 @@ struct slope_behind {
 
   friend MARCHKIT_INLINE slope_behind over(slope_behind front, slope_behind back) {
     const float through = 1.0f - front.opacity;
-    return {fmaf(through, back.opacity, front.opacity), fmaf(through, back.slope, front.slope)};
+    return {add_product(through, back.opacity, front.opacity), add_product(through, back.slope, front.slope)};
   }
 };
 
@@ -39,8 +39,10 @@ template <class Source, class T, int Channels>
 struct composite_gradient_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, needs_rays = true, prepares_rays = true;
-  static constexpr int resident_warps = 16;
+  static constexpr bool stores = true, needs_rays = true, prepares_rays = true, zeros_are_neutral = true;
+  // As many as fit without spilling.
+  static constexpr int resident_warps =
+      wide || (Channels == 1 && sizeof(T) == 2) ? 16 : (Channels == 3 ? 20 : 12);
   static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
   static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
 
@@ -92,10 +94,11 @@ struct composite_gradient_operation : segment_operation {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
-      d.slopes[j] = fmaf(ray.depth, d.opacity.midpoint(j), ray.opacity + grad_weights[j]);
+      d.slopes[j] = add_product(ray.depth, d.opacity.midpoint(j), ray.opacity + grad_weights[j]);
       if constexpr (carried > 0) {
         MARCHKIT_UNROLL
-        for (int c = 0; c < carried; ++c) d.slopes[j] = fmaf(ray.color[c], row[j * carried + c], d.slopes[j]);
+        for (int c = 0; c < carried; ++c)
+          d.slopes[j] = add_product(ray.color[c], row[j * carried + c], d.slopes[j]);
       }
     }
     if constexpr (wide) {
@@ -112,7 +115,7 @@ struct composite_gradient_operation : segment_operation {
   MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
   MARCHKIT_INLINE slope_behind backward_term(const data& d, int j) const {
     const float alpha = d.opacity.light(j).opacity;
-    return {alpha, fmaf(alpha, d.slopes[j], d.grad_transmittance[j])};
+    return {alpha, add_product(alpha, d.slopes[j], d.grad_transmittance[j])};
   }
 
   template <class Group, class Dimming>
@@ -122,7 +125,7 @@ struct composite_gradient_operation : segment_operation {
     const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
     const auto weight = [&](int j) { return transmittance_of(before[j]) * d.opacity.light(j).opacity; };
     const auto by_alpha = [&](int j) {
-      return fmaf(transmittance_of(before[j]), d.slopes[j] - after[j].slope, grad_alpha[j]);
+      return add_product(transmittance_of(before[j]), d.slopes[j] - after[j].slope, grad_alpha[j]);
     };
     const auto by_thickness = [&](int j) { return by_alpha(j) * d.opacity.light(j).transmittance; };
     const auto by_width = [&](int j) {
@@ -158,7 +161,7 @@ struct composite_gradient_operation : segment_operation {
     if (background.is_black()) return slopes;
     MARCHKIT_NO_UNROLL
     for (int c = 0; c < upstream.color.channels(); ++c)
-      slopes.opacity = fmaf(-upstream.color(ray, c), background(ray, c), slopes.opacity);
+      slopes.opacity = add_product(-upstream.color(ray, c), background(ray, c), slopes.opacity);
     return slopes;
   }
 };

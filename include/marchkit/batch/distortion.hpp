@@ -15,13 +15,13 @@ struct lever {
 
   /// The sum of weight times the distance from a midpoint up to t + extra.
   MARCHKIT_INLINE float moment_about(float t, float extra) const {
-    return fmaf(weight, (t - anchor) + extra, moment);
+    return add_product(weight, (t - anchor) + extra, moment);
   }
 
   friend MARCHKIT_INLINE lever operator+(const lever& a, const lever& b) {
     const bool moves = fabsf(b.weight) > fabsf(a.weight);
     return {a.weight + b.weight, moves ? b.anchor : a.anchor,
-            fmaf(moves ? a.weight : -b.weight, b.anchor - a.anchor, a.moment + b.moment)};
+            add_product(moves ? a.weight : -b.weight, b.anchor - a.anchor, a.moment + b.moment)};
   }
 };
 
@@ -34,14 +34,15 @@ struct distortion_sums {
   float half_loss = 0.0f;
 
   friend MARCHKIT_INLINE distortion_sums operator+(const distortion_sums& a, const distortion_sums& b) {
-    const float behind = fmaf(b.mass.weight, b.mass.anchor - a.mass.anchor, -b.mass.moment);
+    const float behind = add_product(b.mass.weight, b.mass.anchor - a.mass.anchor, -b.mass.moment);
     return {a.mass + b.mass,
-            fmaf(a.mass.weight, behind, fmaf(b.mass.weight, a.mass.moment, a.half_loss + b.half_loss))};
+            add_product(a.mass.weight, behind,
+                        add_product(b.mass.weight, a.mass.moment, a.half_loss + b.half_loss))};
   }
 };
 
 struct distortion_operation : weighted_intervals {
-  static constexpr bool finishes = true;
+  static constexpr bool finishes = true, zeros_are_neutral = true;
 
   monoid<distortion_sums, plus> forward;
   view<float> loss;
@@ -55,7 +56,7 @@ struct distortion_operation : weighted_intervals {
 };
 
 struct distortion_gradient_operation : weighted_intervals {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool stores = true, needs_rays = true, zeros_are_neutral = true;
 
   monoid<lever, plus> forward, backward;
   view<const float> grad_loss;
@@ -68,9 +69,9 @@ struct distortion_gradient_operation : weighted_intervals {
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              const data& d, const lever (&before)[items], const lever (&after)[items]) const {
     store_rows(grad_weights, at, [&](int j, int /*channel*/) {
-      const float t = d.t_starts[j], half = d.half_width(j);
-      const float sum =
-          fmaf(d.moment(j), 2.0f / 3.0f, before[j].moment_about(t, half) - after[j].moment_about(t, half));
+      const float t = d.t_starts[j], radius = d.half_width(j);
+      const float sum = add_product(d.moment(j), 2.0f / 3.0f,
+                                    before[j].moment_about(t, radius) - after[j].moment_about(t, radius));
       return 2.0f * sum * grad_loss(at.rays[j]);
     });
   }

@@ -41,7 +41,7 @@ template <class Grid, class Field>
 struct fused_render {
   using field_result = decltype(evaluate_field(declval<const Field&>(), sample{}, 0));
   static constexpr int channels = field_result::channels;
-  static constexpr int resident_warps = channels <= 4 ? 24 : 8;
+  static constexpr int resident_warps = channels <= 4 ? 16 : 8;
 
   marching_task<Grid> task;
   Field field;
@@ -100,7 +100,7 @@ struct fused_render {
     if (!out.color.present()) return;
     MARCHKIT_UNROLL
     for (int c = 0; c < channels; ++c)
-      out.color(ray, c) = fmaf(sums.light.transmittance, background(ray, c), sums.color[c]);
+      out.color(ray, c) = add_product(sums.light.transmittance, background(ray, c), sums.color[c]);
   }
 };
 

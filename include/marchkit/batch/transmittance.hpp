@@ -22,7 +22,7 @@ namespace detail {
 
 template <class Source>
 struct visibility_operation : segment_operation {
-  static constexpr bool stores = true;
+  static constexpr bool stores = true, zeros_are_neutral = true;
   static constexpr int items = 8, resident_warps = 24;
 
   dimming<Source> forward;

@@ -82,6 +82,15 @@ MARCHKIT_INLINE float sqrt_exact(float x) {
 #endif
 }
 
+/// a * b + c, fused or not. For sums, since fmaf() is a library call on a CPU unless FMA is enabled.
+MARCHKIT_INLINE float add_product(float a, float b, float c) {
+#if defined(__CUDA_ARCH__)
+  return fmaf(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
 /// a / b to a few units in the last place, for estimates and padded bounds.
 MARCHKIT_INLINE float divide_roughly(float a, float b) {
 #if defined(__CUDA_ARCH__)

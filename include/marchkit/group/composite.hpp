@@ -31,9 +31,9 @@ class group_compositor {
     seen_ = group.shuffle(through, detail::highest_bit(visible));
     if (transmittance < threshold_) return {};
     const float weight = transmittance * light.opacity;
-    own_.depth = fmaf(weight, midpoint, own_.depth);
+    own_.depth = detail::add_product(weight, midpoint, own_.depth);
     MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c) own_.color[c] = fmaf(weight, values[c], own_.color[c]);
+    for (int c = 0; c != Channels; ++c) own_.color[c] = detail::add_product(weight, values[c], own_.color[c]);
     return {weight, true};
   }
 

@@ -36,8 +36,9 @@ struct attenuation {
   /// Of one sample: alpha = -expm1(-density * width), and 0 for no width even if the density is infinite.
   MARCHKIT_INLINE static attenuation of_density(float density, float width) {
     const float x = detail::optical_depth(density, width);
-    const float series =
-        x * fmaf(x, fmaf(x, fmaf(x, fmaf(x, 1.0f / 120.0f, -1.0f / 24.0f), 1.0f / 6.0f), -0.5f), 1.0f);
+    float series = detail::add_product(x, 1.0f / 120.0f, -1.0f / 24.0f);
+    series = detail::add_product(x, series, 1.0f / 6.0f);
+    series = x * detail::add_product(x, detail::add_product(x, series, -0.5f), 1.0f);
     const float through = detail::decay(x);
     return {through, fabsf(x) < 0.125f ? series : 1.0f - through};
   }
@@ -45,7 +46,7 @@ struct attenuation {
 
 /// Two stretches in a row.
 MARCHKIT_INLINE attenuation over(attenuation front, attenuation back) {
-  const float opacity = fmaf(front.transmittance, back.opacity, front.opacity);
+  const float opacity = detail::add_product(front.transmittance, back.opacity, front.opacity);
   // A product of many factors near 1 would drift.
   return {opacity < 0.5f ? 1.0f - opacity : front.transmittance * back.transmittance, opacity};
 }
@@ -71,9 +72,11 @@ template <int Channels>
 MARCHKIT_INLINE composited<Channels> over(const composited<Channels>& front,
                                           const composited<Channels>& back) {
   const float through = front.light.transmittance;
-  composited<Channels> result{over(front.light, back.light), fmaf(through, back.depth, front.depth)};
+  composited<Channels> result{over(front.light, back.light),
+                              detail::add_product(through, back.depth, front.depth)};
   MARCHKIT_UNROLL
-  for (int c = 0; c != Channels; ++c) result.color[c] = fmaf(through, back.color[c], front.color[c]);
+  for (int c = 0; c != Channels; ++c)
+    result.color[c] = detail::add_product(through, back.color[c], front.color[c]);
   return result;
 }
 

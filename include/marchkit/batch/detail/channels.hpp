@@ -44,7 +44,7 @@ MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(const view<cons
   } else {
     // The rows are read once the weights are known. Longer ones keep enough loads in flight by themselves.
     const int row_bytes = values.channels() * static_cast<int>(sizeof(T));
-    if (Channels != 0 && values.tight() && row_bytes <= 128 && at.first <= at.begin && at.valid != 0) {
+    if (Channels != 0 && values.tight() && row_bytes <= 64 && at.first <= at.begin && at.valid != 0) {
       prefetch_range(&values(at.first), (at.end - at.first) * row_bytes);
     }
     return {};
@@ -53,7 +53,7 @@ MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(const view<cons
 
 template <int TileSamples>
 struct alignas(16) wide_tile {
-  float partial_sums[2 * TileSamples];  // Up to eight channels from each lane.
+  float partial_sums[lesser(2 * TileSamples, 256)];  // Up to eight channels from each lane.
   float weights[TileSamples];
   float extras[TileSamples];  // The transmittance behind each sample, or its dot product.
   int rays[TileSamples];

@@ -63,7 +63,7 @@ struct kept_counter : without_shared_memory {
         at[n].first = 8 * octet_of(n);
         at[n].valid =
             bits_below(clamp(end - at[n].first, 0, 8)) & ~bits_below(clamp(begin - at[n].first, 0, 8));
-        at[n].live_end = end;
+        at[n].readable = at[n].whole();
         flags[n] = load_rows(keep, at[n]);
       }
       MARCHKIT_UNROLL

@@ -68,7 +68,9 @@ struct ray_run {
     at.valid = bits_below(clamp(end - at.first, 0, Items)) & ~bits_below(clamp(begin - at.first, 0, Items));
     at.begin = greater(start, begin);
     at.end = lesser(start + Items * Group::size, end);
-    at.live_end = live_end;
+    // The first head and the last tail keep other rays' samples out of the scans, but a piece has neither.
+    // A lone lane is a CPU thread, whose neighbours may be writing those samples in place.
+    at.readable = (whole_rays && at.first + Items <= live_end && Group::size > 1) || at.whole();
     at.first_ray = first_ray;
     const int next = at.first + step * Items * Group::size;
     at.ahead = next >= base() && next < end ? next - at.first : 0;

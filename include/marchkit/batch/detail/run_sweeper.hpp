@@ -106,7 +106,7 @@ struct run_sweeper {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const forward_type term = op.forward_term(data, j);
-      terms[j] = at.has(j) ? term : op.forward.identity();
+      terms[j] = Operation::zeros_are_neutral || at.has(j) ? term : op.forward.identity();
     }
   }
 
@@ -116,7 +116,7 @@ struct run_sweeper {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const backward_type term = op.backward_term(data, j);
-      terms[j] = at.has(j) ? term : op.backward.identity();
+      terms[j] = Operation::zeros_are_neutral || at.has(j) ? term : op.backward.identity();
     }
   }
 

@@ -39,9 +39,10 @@ struct sample_map : without_shared_memory {
            place += map_items * Group::size) {
         tile<map_items> at;
         at.first = static_cast<int>(block) + place;
-        at.live_end = end;
+
         at.valid = bits_below(clamp(end - at.first, 0, map_items)) &
                    ~bits_below(clamp(begin - at.first, 0, map_items));
+        at.readable = at.whole();
         if (at.valid != 0) block_sum += visit(at);
       }
       sum += block_sum;

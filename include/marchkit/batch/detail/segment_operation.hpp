@@ -21,7 +21,8 @@
 //                                      in the run, which is tile.rays[j] - tile.first_ray and below
 //                                      most_prepared_rays
 //   needs_rays                         whether load() or store() reads tile.rays
-//   splits_long_rays                   whether different groups may each take a piece of one ray
+//   zeros_are_neutral                  whether inputs of zero give each monoid's identity, which saves
+//   masking splits_long_rays                   whether different groups may each take a piece of one ray
 
 #include "../../exec/executor.hpp"
 #include "tile_scan.hpp"
@@ -36,6 +37,7 @@ struct segment_operation : without_shared_memory {
   static constexpr int most_slices = 16384;
   static constexpr bool stores = false, finishes = false, finishes_empty_rays = false;
   static constexpr bool needs_rays = false, prepares_rays = false, splits_long_rays = true;
+  static constexpr bool zeros_are_neutral = false;
 
   no_scan forward = {}, backward = {};
 };

@@ -19,7 +19,7 @@ struct tile {
   int first_ray = 0;       ///< Of the run.
   int ahead = 0;           ///< How many rows on the lane's next tile is, or 0.
   int begin = 0, end = 0;  ///< The samples to be processed, over all lanes.
-  int live_end = 0;        ///< Rows up to here may be read, valid or not.
+  bool readable = false;   ///< Whether the lane may load all its rows, valid or not.
 
   MARCHKIT_INLINE bool has(int j) const { return ((valid >> j) & 1u) != 0; }
   MARCHKIT_INLINE bool whole() const { return valid == bits_through(Items - 1); }
@@ -119,19 +119,15 @@ MARCHKIT_INLINE void prefetch_range([[maybe_unused]] const void* first, [[maybe_
 #endif
 }
 
-/// The lane's rows, with value (j, c) at j * Channels + c. Rows that are not valid hold anything.
+/// The lane's rows, with value (j, c) at j * Channels + c. Rows that are not valid are zero, unless
+/// the lane is `readable`.
 template <int Items, class T, int Channels>
 MARCHKIT_INLINE packet<T, Items * Channels> load_rows(const view<const T, Channels>& array,
                                                       const tile<Items>& at) {
   using result_type = packet<T, Items * Channels>;
   result_type result;
   if constexpr (result_type::alignment != 0) {
-#if defined(__CUDA_ARCH__)
-    const bool readable = at.first + Items <= at.live_end;
-#else
-    const bool readable = at.whole();  // Another thread may be writing the neighbours in place.
-#endif
-    if (array.tight() && readable) {
+    if (array.tight() && at.readable) {
       const T* const rows = array.base() + static_cast<int64_t>(at.first) * Channels;
       if (at.valid != 0) result.read(rows);
       if (at.ahead != 0) prefetch(rows + static_cast<int64_t>(at.ahead) * Channels);

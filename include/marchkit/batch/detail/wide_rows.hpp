@@ -105,7 +105,7 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
           const float weight =
               first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
           MARCHKIT_UNROLL
-          for (int i = 0; i < lane_type::width; ++i) sum[i] = fmaf(weight, rows[n][i], sum[i]);
+          for (int i = 0; i < lane_type::width; ++i) sum[i] = add_product(weight, rows[n][i], sum[i]);
         }
       }
       group.sync();
@@ -193,7 +193,7 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
         if (sample < at.end) row.update(per_ray_rows, memory.rays[sample - origin], c);
         float sum = 0.0f;
         MARCHKIT_UNROLL
-        for (int i = 0; i < lane_type::width; ++i) sum = fmaf(row.values[i], rows[n][i], sum);
+        for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], rows[n][i], sum);
         MARCHKIT_NO_UNROLL
         for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
           sum += group.shuffle_down(sum, distance);
