@@ -5,8 +5,7 @@ source "$(dirname "$0")/../common.sh"
 flags=("${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS '-DRENDER_VOLUME=""' '-DTRAIN_NERF=""'
   -isystem "$cuda_target/include")
 files=("$@")
-# The PyTorch example needs PyTorch's headers, and the compile errors are wrong on purpose.
-(($# > 0)) || mapfile -t files < <(sources '*.cpp' '*.cu' ':!examples/pytorch' ':!tests/compile_errors')
+(($# > 0)) || mapfile -t files < <(sources '*.cpp' '*.cu')
 
 # One pass for each file: as CUDA if it has kernels or GPU code of its own, and otherwise as C++, which is quicker.
 for file in "${files[@]}"; do

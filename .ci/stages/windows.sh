@@ -2,7 +2,7 @@
 # The CPU and simulated-warp tests, or the test files named, built with mingw-w64 and run under wine.
 source "$(dirname "$0")/../common.sh"
 
-mingw=(x86_64-w64-mingw32-g++-posix "${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -I"$out/include")
+mingw=(x86_64-w64-mingw32-g++-posix "${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -isystem "$out/include")
 files=("$@")
 (($# > 0)) || mapfile -t files < <(sources 'tests/suite/*_test.*')
 
