@@ -5,6 +5,7 @@ string(REPLACE "-O3" "-O1" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}
 
 add_subdirectory(support)
 add_subdirectory(suite)
+add_subdirectory(docs)
 add_subdirectory(reference)
 add_subdirectory(field)
 add_subdirectory(toolchains)

@@ -2,7 +2,8 @@
 # clang-tidy on every source file, or on those named. Headers are checked through them.
 source "$(dirname "$0")/../common.sh"
 
-flags=("${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS '-DRENDER_VOLUME=""' '-DTRAIN_NERF=""'
+cmake -DFRAGMENTS="$out" -P tests/docs/extract.cmake
+flags=("${cxx_flags[@]}" -I "$out" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS '-DRENDER_VOLUME=""' '-DTRAIN_NERF=""'
   -isystem "$cuda_target/include")
 files=("$@")
 (($# > 0)) || mapfile -t files < <(sources '*.cpp' '*.cu')

@@ -1,0 +1,92 @@
+// Compiles the manual's samples. Each function declares what its sample takes for granted; none is called.
+
+#if defined(__CUDACC__)
+#include <marchkit/marchkit.cuh>
+#else
+#include <marchkit/marchkit.hpp>
+#endif
+
+namespace manual {
+
+using namespace marchkit;
+using floats = span<float>;
+using points = span<vec3>;
+
+void my_network(points positions, const int32_t* count, floats density, points rgb = {});
+void my_loss(points color, points grad_color);
+float fog(vec3 position);
+
+void set_up(cpu ex) {
+#include "getting-started_1.inc"
+}
+
+void training_step(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, sample_buffer<cpu>& samples,
+                   uint64_t seed, uint64_t step, points positions, floats density, points rgb, points color,
+                   points grad_color, floats grad_density, points grad_rgb, workspace<cpu>& scratch) {
+#include "getting-started_2.inc"
+}
+
+void fused_render(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, points color) {
+#include "getting-started_3.inc"
+}
+
+void own_kernel(const ray& r, const grid_view& grid_in_kernel, const march_options& options,
+                float& transmittance) {
+#include "getting-started_4.inc"
+}
+
+status lens_camera(cpu ex, const float* matrix, float k1, float k2, float p1, float p2, points origins,
+                   points directions) {
+#include "cameras_1.inc"
+  return {};
+}
+
+#if defined(__CUDACC__)
+status checking_mode(cudaStream_t stream) {
+#include "errors_1.inc"
+  return ex.synchronize();
+}
+#endif
+
+struct density_field {
+  MARCHKIT_HOST_DEVICE float operator()(vec3 p) const { return p.x; }
+};
+
+void update_in_one_call(cpu ex, const grid_shape& shape, float step_size, int64_t step, density_field field,
+                        workspace<cpu>& scratch) {
+#include "grids_1.inc"
+}
+
+void update_in_two_calls(cpu ex, density_grid<cpu>& grid, const grid_update_options& options,
+                         points positions, span<int32_t> cells, span<int32_t> count, floats density,
+                         workspace<cpu>& scratch) {
+#include "grids_2.inc"
+}
+
+void resumable_render(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, march_options options,
+                      int64_t capacity, points positions, floats density, points rgb, vec3 background,
+                      workspace<cpu>& scratch) {
+#include "grids_3.inc"
+}
+
+status packed_resampling(cpu ex, const intervals& samples, floats weights, span<int32_t> counts,
+                         int64_t capacity, span<int32_t> offsets, span<int32_t> edge_offsets,
+                         sample_report* report, floats t_starts, floats t_ends, workspace<cpu>& scratch) {
+#include "resampling_1.inc"
+  return {};
+}
+
+struct level_network {
+  void forward(const ray_bins& bins, floats density);
+  void backward(floats grad_density);
+};
+
+status proposal_sampler(cpu ex, int last, float rays, const float* n, uint64_t seed, uint64_t step,
+                        const ray_bins* bins, level_network* network, const floats* density,
+                        const floats* weights, const floats* cdf, const floats* grad_cdf,
+                        const floats* grad_weights, const floats* grad_density, workspace<cpu>& scratch) {
+#include "resampling_2.inc"
+  return {};
+}
+
+}  // namespace manual
