@@ -31,6 +31,7 @@
 #include "batch/scan.hpp"
 #include "batch/scan_backward.hpp"
 #include "batch/search.hpp"
+#include "batch/shared_edges.hpp"
 #include "batch/spacing.hpp"
 #include "batch/surface.hpp"
 #include "batch/transmittance.hpp"

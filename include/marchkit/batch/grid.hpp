@@ -104,6 +104,16 @@ struct point_query {
   MARCHKIT_INLINE void operator()(int64_t i) const { occupied(i) = grid.occupied(points.load3(i)) ? 1 : 0; }
 };
 
+struct point_locator {
+  grid_geometry geometry;
+  view<const float, 3> points;
+  view<int32_t> cells;
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const vec3 p = points.load3(i);
+    cells(i) = geometry.covers(p) ? geometry.linear_index(geometry.locate(p)) : -1;
+  }
+};
+
 }  // namespace detail
 
 /// Makes every cell empty or full.
@@ -167,6 +177,17 @@ status query_grid(const Executor& executor, const Grid& grid, view<const float, 
   MARCHKIT_TRY(
       check.exactly("points", points, points.rows()).exactly("occupied", occupied, points.rows()).result());
   return executor.for_each(points.rows(), detail::point_query<decltype(scene)>{scene, points, occupied});
+}
+
+/// cells[i] is the place in the interchange layout of the cell that holds points[i], or -1 if none does. It
+/// indexes any array with a value for each cell.
+template <class Executor>
+status locate_points(const Executor& executor, const grid_shape& shape, view<const float, 3> points,
+                     view<int32_t> cells) {
+  detail::arguments check(executor);
+  check.also(validate(shape)).exactly("points", points, points.rows()).exactly("cells", cells, points.rows());
+  MARCHKIT_TRY(check.result());
+  return executor.for_each(points.rows(), detail::point_locator{shape, points, cells});
 }
 
 }  // namespace marchkit

@@ -1,0 +1,175 @@
+"""Times an installed nerfacc 0.5.3 and marchkit_torch in one process, and checks that they agree.
+
+python bench/compare_nerfacc.py WORKLOAD_DIR...
+
+Times are medians by the clock, from an idle GPU until it is idle again. The exit status is 1 if the
+libraries disagree.
+"""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import importlib
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+import marchkit_torch
+import numpy as np
+import torch
+from marchkit_torch import nerfacc05
+from torch import Tensor
+
+
+class Run:
+    """One library on one workload."""
+
+    def __init__(self, library: Any, arrays: dict[str, Tensor]) -> None:
+        self.library = library
+        self.rays = (arrays["origins"], arrays["directions"])
+        cells = arrays["occupancy"]
+        self.grid = library.OccGridEstimator(arrays["box"].flatten(), list(cells.shape[1:]), len(cells)).to(
+            cells.device
+        )
+        self.grid.binaries = cells
+        names = {
+            "near_plane": "t_min",
+            "far_plane": "t_max",
+            "render_step_size": "step",
+            "cone_angle": "cone_angle",
+        }
+        self.options = {option: float(arrays[name]) for option, name in names.items()}
+        # The trivial field. Its density is high enough for pruning to drop samples.
+        self.density = torch.tensor(
+            0.15 / self.options["render_step_size"], device=cells.device, requires_grad=True
+        )
+        self.color = torch.tensor([0.2, 0.5, 0.7], device=cells.device, requires_grad=True)
+        self.background = torch.ones(3, device=cells.device)
+        self.upstream = torch.linspace(0, 1, 3 * len(self.rays[0]), device=cells.device).view(-1, 3)
+
+    def sigma(self, t_starts: Tensor, *_: Tensor) -> Tensor:
+        return self.density.expand(len(t_starts))
+
+    def rgb_sigma(self, t_starts: Tensor, *_: Tensor) -> tuple[Tensor, Tensor]:
+        return self.color.expand(len(t_starts), 3), self.sigma(t_starts)
+
+    def sample(self, **more: Any) -> tuple[Tensor, Tensor, Tensor]:
+        return self.grid.sampling(*self.rays, **self.options, **more)
+
+    def render(self, rays: Tensor, t_starts: Tensor, t_ends: Tensor) -> dict[str, Tensor]:
+        colors, opacities, depths, extras = self.library.rendering(
+            t_starts,
+            t_ends,
+            rays,
+            len(self.upstream),
+            rgb_sigma_fn=self.rgb_sigma,
+            render_bkgd=self.background,
+        )
+        by_density, by_color = torch.autograd.grad(colors, (self.density, self.color), self.upstream)
+        return {
+            "colour": colors,
+            "opacity": opacities,
+            "depth": depths,
+            "weights": extras["weights"],
+            "density gradient": by_density,
+            "colour gradient": by_color,
+        }
+
+    def step(self) -> None:
+        self.render(*self.sample(sigma_fn=self.sigma))
+
+
+def disagreements(ours: Run, theirs: Run) -> list[str]:
+    """nerfacc adds up its steps in float32, and under a cone its edges move when it skips cells.
+
+    So single samples may differ, and the marches are compared by each ray's occupied length. What follows
+    marching is compared on the same samples.
+    """
+    samples = ours.sample()
+    lengths, counts = [], []
+    for rays, t_starts, t_ends in (samples, theirs.sample()):
+        lengths.append(torch.zeros_like(ours.upstream[:, 0]).index_add_(0, rays, t_ends - t_starts))
+        counts.append(torch.bincount(rays, minlength=len(ours.upstream)))
+    same = float((counts[0] == counts[1]).float().mean())
+    drift = float((lengths[0] - lengths[1]).abs().sum() / lengths[1].sum())
+    print(
+        f"  samples {int(counts[0].sum())}, nerfacc {int(counts[1].sum())}; "
+        f"same count on {same:.2%} of rays; occupied lengths differ by {drift:.3%}"
+    )
+    failures = ["marching"] if not drift <= (0.05 if ours.options["cone_angle"] else 0.005) else []
+
+    mine, other = ours.render(*samples), theirs.render(*samples)
+    errors = {}
+    for name, expected in other.items():
+        magnitude = expected.abs().max() if "gradient" in name else expected.abs()
+        errors[name] = float(((mine[name] - expected).abs() / (1e-5 + 1e-4 * magnitude)).max().detach())
+    print("  error over tolerance: " + ", ".join(f"{name} {error:.2g}" for name, error in errors.items()))
+    failures += [name for name, error in errors.items() if not error <= 1]
+
+    rays, t_starts, t_ends = samples
+    inputs = (t_starts, t_ends, ours.sigma(t_starts).detach())
+    trans, _ = theirs.library.render_transmittance_from_density(
+        *inputs, ray_indices=rays, n_rays=len(counts[0])
+    )
+    kept = torch.bincount(ours.sample(sigma_fn=ours.sigma)[0], minlength=len(counts[0]))
+    least, most = (torch.bincount(rays[trans >= eps], minlength=len(kept)) for eps in (1.001e-4, 0.999e-4))
+    print(f"  pruning keeps {int(kept.sum())}")
+    return failures if bool(((least <= kept) & (kept <= most)).all()) else [*failures, "pruning"]
+
+
+def microseconds(work: Callable[[], Any], repeats: int, wait: Callable[[], None]) -> float:
+    times = []
+    for _ in range(repeats + repeats // 5):
+        wait()
+        start = time.perf_counter()
+        work()
+        wait()
+        times.append(time.perf_counter() - start)
+    return 1e6 * statistics.median(times[-repeats:])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "workloads", nargs="+", type=Path, help="folders of .npy files, with rays and no contraction"
+    )
+    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--device", default="cuda", help="nerfacc itself needs CUDA")
+    args = parser.parse_args()
+    nerfacc = importlib.import_module("nerfacc")
+    on_gpu = args.device != "cpu"
+    wait = torch.cuda.synchronize if on_gpu else lambda: None
+    machine = torch.cuda.get_device_name() if on_gpu else "CPU"
+    print(f"{machine}, PyTorch {torch.__version__}, nerfacc {nerfacc.__version__}")
+
+    rows: list[tuple[str, bool, Callable[[Run], Any]]] = [
+        ("sampling", True, Run.sample),
+        ("sampling, stratified", True, lambda run: run.sample(stratified=True)),
+        ("sampling, cache_grids(False)", False, Run.sample),
+        ("sampling with pruning", True, lambda run: run.sample(sigma_fn=run.sigma)),
+        ("that, rendering and backward", True, Run.step),
+    ]
+    agreed = True
+    for folder in args.workloads:
+        arrays = {file.stem: torch.from_numpy(np.load(file)).to(args.device) for file in folder.glob("*.npy")}
+        if "origins" not in arrays or int(arrays["contraction"]) != 0:
+            parser.error(f"{folder} is not a workload with rays and without contraction")
+        print(folder.name)
+        ours, theirs = Run(nerfacc05, arrays), Run(nerfacc, arrays)
+        failures = disagreements(ours, theirs)
+        print(f"  DISAGREE: {', '.join(failures)}" if failures else "  outputs agree")
+        agreed &= not failures
+        for name, cached, work in rows:
+            marchkit_torch.cache_grids(cached)
+            slow, fast = (
+                microseconds(functools.partial(work, run), args.repeats, wait) for run in (theirs, ours)
+            )
+            print(f"  {name:30} nerfacc {slow:7.0f} us   marchkit {fast:6.0f} us   {slow / fast:5.1f}x")
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

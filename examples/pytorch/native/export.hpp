@@ -1,0 +1,97 @@
+#pragma once
+
+// Turns `template <class Executor> status name(const Executor&, arguments...)` into the C function
+// `const char* marchkit_name(const void* words, int64_t* reply)`. The words are the device (-1 for the CPU),
+// the stream and the arguments. The result is null, or a message that lasts until the thread's next call.
+// Null words ask for their format.
+
+#include <tuple>
+
+#include <marchkit/exec/cpu.hpp>
+#if defined(__CUDACC__)
+#include <marchkit/exec/gpu.cuh>
+#endif
+
+#include "examples/pytorch/native/words.hpp"
+
+namespace native {
+
+/// Keeps the text for Python to read.
+const char* hold(const std::string& text);
+/// Null for success. Otherwise the message, after a letter for the kind of error.
+const char* describe(const mk::status& result);
+
+/// Room for a sample_report that the executor can write and, once it has been waited for, the host can read.
+mk::status report_slot(const mk::cpu& executor, mk::sample_report** slot);
+
+#if defined(__CUDACC__)
+mk::status report_slot(const mk::gpu& executor, mk::sample_report** slot);
+
+/// Makes a device current for a while.
+class device_scope {
+ public:
+  device_scope() = default;
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+  ~device_scope();
+  mk::status enter(int device);
+
+ private:
+  int previous_ = -1;
+};
+#endif
+
+/// Runs `launch(report)`, waits, and replies with the samples needed and the rays that a limit cut short.
+template <class Executor, class Launch>
+mk::status await_report(const Executor& executor, reply out, Launch launch) {
+  mk::sample_report* report = nullptr;
+  MARCHKIT_TRY(report_slot(executor, &report));
+  MARCHKIT_TRY(launch(report));
+  MARCHKIT_TRY(executor.synchronize());
+  out.values[0] = report->samples_needed;
+  out.values[1] = report->rays_at_step_limit;
+  out.values[2] = report->rays_at_precision_limit;
+  out.values[3] = report->invalid_rays;
+  if (report->samples_needed <= mk::limits::samples) return {};
+  return mk::detail::over_limit("the batch", "has too many samples", mk::limits::samples,
+                                report->samples_needed);
+}
+
+template <class... Arguments, class Call>
+const char* invoke(const void* words, int64_t* answers,
+                   mk::status (* /*signature*/)(const mk::cpu&, Arguments...), Call call) {
+  word_reader in(words, answers);
+  const int device = in.narrow();
+  [[maybe_unused]] const int64_t stream = in.integer();
+  // Braces read from left to right.
+  const std::tuple<std::decay_t<Arguments>...> arguments{take(in, as<std::decay_t<Arguments>>{})...};
+  if (words == nullptr) return hold(in.format());
+
+  const auto run_on = [&](const auto& executor) {
+    return std::apply([&](const auto&... each) { return call(executor, each...); }, arguments);
+  };
+  if (device < 0) return describe(run_on(mk::cpu{}));
+#if defined(__CUDACC__)
+  device_scope scope;
+  const mk::status entered = scope.enter(device);
+  return describe(entered.ok() ? run_on(mk::gpu{reinterpret_cast<cudaStream_t>(stream)}) : entered);
+#else
+  return "Rmarchkit_torch was built without CUDA, so it cannot take a CUDA tensor. Put nvcc on the PATH, and "
+         "rebuild with: CMAKE_ARGS=-DMARCHKIT_CUDA=ON pip install --force-reinstall --no-deps "
+         "./examples/pytorch";
+#endif
+}
+
+}  // namespace native
+
+#if defined(_WIN32)
+#define MARCHKIT_TORCH_API extern "C" __declspec(dllexport)
+#else
+#define MARCHKIT_TORCH_API extern "C" __attribute__((visibility("default")))
+#endif
+
+#define MARCHKIT_TORCH_EXPORT(name)                                                   \
+  MARCHKIT_TORCH_API const char* marchkit_##name(const void* words, int64_t* reply) { \
+    return native::invoke(words, reply, &native::name<marchkit::cpu>,                 \
+                          [](const auto&... all) { return native::name(all...); });   \
+  }

@@ -1,0 +1,56 @@
+#include <marchkit/batch/grid_update.hpp>
+
+#include "examples/pytorch/native/scene_words.hpp"
+
+namespace native {
+
+/// Decay, threshold, whether to visit every cell, seed.
+inline mk::grid_update_options take(word_reader& in, as<mk::grid_update_options> /*type*/) {
+  mk::grid_update_options options;
+  options.decay = in.real();
+  options.threshold = in.real();
+  options.warmup_steps = in.narrow();
+  options.seed = static_cast<uint64_t>(in.integer());
+  return options;
+}
+
+/// Replies with the grid's words, an update's scratch, and the points of an update after warm-up.
+template <class Executor>
+mk::status grid_sizes(const Executor& /*executor*/, const mk::grid_shape& shape, reply out) {
+  MARCHKIT_TRY(mk::validate(shape));
+  mk::grid_update_options warmed_up;
+  warmed_up.warmup_steps = 0;
+  out.values[0] = mk::grid_words(shape);
+  out.values[1] = mk::grid_update_scratch_bytes(shape);
+  out.values[2] = mk::grid_point_capacity(shape, warmed_up);
+  return {};
+}
+
+template <class Executor>
+mk::status build_grid(const Executor& executor, const mk::mutable_grid_view& grid, const uint8_t* cells) {
+  return mk::build_grid(executor, rows(cells, grid.shape().cells()), grid);
+}
+
+template <class Executor>
+mk::status draw_grid_points(const Executor& executor, const mk::density_grid_view& state,
+                            const mk::grid_update_options& options, int64_t capacity, float* positions,
+                            int32_t* cells, int32_t* count, const mk::scratch_view& scratch) {
+  return mk::draw_grid_points(executor, state, options,
+                              {rows<3>(positions, capacity), rows(cells, capacity), count}, scratch);
+}
+
+template <class Executor>
+mk::status apply_grid_values(const Executor& executor, const mk::density_grid_view& state,
+                             const mk::grid_update_options& options, int64_t n, const int32_t* cells,
+                             const float* results, uint8_t* occupied, const mk::scratch_view& scratch) {
+  MARCHKIT_TRY(
+      mk::apply_grid_values(executor, rows(cells, n), nullptr, rows(results, n), options, state, scratch));
+  return mk::export_grid(executor, state.grid, rows(occupied, state.grid.shape().cells()));
+}
+
+}  // namespace native
+
+MARCHKIT_TORCH_EXPORT(grid_sizes)
+MARCHKIT_TORCH_EXPORT(build_grid)
+MARCHKIT_TORCH_EXPORT(draw_grid_points)
+MARCHKIT_TORCH_EXPORT(apply_grid_values)

@@ -1,0 +1,20 @@
+#include <marchkit/batch/march_cells.hpp>
+
+#include "examples/pytorch/native/sample_words.hpp"
+#include "examples/pytorch/native/scene_words.hpp"
+
+namespace native {
+
+template <class Executor>
+mk::status march_cells(const Executor& executor, const mk::ray_batch& rays, const mk::grid_view& grid,
+                       int sample_cap, mk::packed_samples64 output, const mk::scratch_view& scratch,
+                       reply out) {
+  return await_report(executor, out, [&](mk::sample_report* report) {
+    output.report = report;
+    return mk::march_cells(executor, rays, grid, {sample_cap}, output, scratch);
+  });
+}
+
+}  // namespace native
+
+MARCHKIT_TORCH_EXPORT(march_cells)

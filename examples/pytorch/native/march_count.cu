@@ -1,0 +1,18 @@
+#include <marchkit/batch/march.hpp>
+
+#include "examples/pytorch/native/scene_words.hpp"
+
+namespace native {
+
+template <class Executor>
+mk::status march_count(const Executor& executor, const mk::ray_batch& rays, const mk::grid_view& grid,
+                       const mk::march_options& options, int32_t* offsets, const mk::scratch_view& scratch,
+                       reply out) {
+  return await_report(executor, out, [&](mk::sample_report* report) {
+    return mk::march_count(executor, rays, grid, options, {offsets, rays.size() + 1}, report, scratch);
+  });
+}
+
+}  // namespace native
+
+MARCHKIT_TORCH_EXPORT(march_count)

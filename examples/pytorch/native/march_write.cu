@@ -1,0 +1,17 @@
+#include <marchkit/batch/march.hpp>
+
+#include "examples/pytorch/native/sample_words.hpp"
+#include "examples/pytorch/native/scene_words.hpp"
+
+namespace native {
+
+template <class Executor>
+mk::status march_write(const Executor& executor, const mk::ray_batch& rays, const mk::grid_view& grid,
+                       const mk::march_options& options, const mk::packed_samples64& output,
+                       const mk::scratch_view& scratch) {
+  return mk::march_write(executor, rays, grid, options, output, scratch);
+}
+
+}  // namespace native
+
+MARCHKIT_TORCH_EXPORT(march_write)

@@ -1,0 +1,33 @@
+#include <marchkit/batch/prune.hpp>
+
+#include "examples/pytorch/native/sample_words.hpp"
+
+namespace native {
+
+template <class Executor>
+mk::status prune_invisible(const Executor& executor, const mk::packed_samples64& samples, opacity source,
+                           float early_stop_eps, float alpha_threshold, const float* cap,
+                           mk::packed_samples64 output, const mk::scratch_view& scratch, reply out) {
+  return await_report(executor, out, [&](mk::sample_report* report) {
+    output.report = report;
+    return source.visit(samples, [&](const auto& each) {
+      return mk::prune_invisible(executor, samples, each, {early_stop_eps, alpha_threshold, cap}, output, {},
+                                 scratch);
+    });
+  });
+}
+
+template <class Executor>
+mk::status visibility(const Executor& executor, const mk::intervals& samples, opacity source,
+                      float early_stop_eps, float alpha_threshold, uint8_t* visible,
+                      const mk::scratch_view& scratch) {
+  return source.visit(samples, [&](const auto& each) {
+    return mk::compute_visibility(executor, samples, each, {early_stop_eps, alpha_threshold},
+                                  rows(visible, samples.layout.capacity()), scratch);
+  });
+}
+
+}  // namespace native
+
+MARCHKIT_TORCH_EXPORT(prune_invisible)
+MARCHKIT_TORCH_EXPORT(visibility)

@@ -1,0 +1,58 @@
+#pragma once
+
+// Opacity and packed samples as words.
+
+#include <marchkit/batch/opacity_source.hpp>
+
+#include "examples/pytorch/native/export.hpp"
+
+namespace native {
+
+/// Rays, capacity, offsets, ray indices, t_starts, t_ends.
+inline mk::packed_samples64 take(word_reader& in, as<mk::packed_samples64> /*type*/) {
+  const int64_t rays = in.integer(), n = in.integer();
+  mk::packed_samples64 samples;
+  samples.offsets = {in.pointer<int32_t>(), rays + 1};
+  samples.ray_indices = elements(in.pointer<int64_t>(), n);
+  samples.t_starts = {in.pointer<float>(), n};
+  samples.t_ends = {in.pointer<float>(), n};
+  return samples;
+}
+
+/// Density or alpha, as the caller says at run time.
+struct opacity {
+  const float* values;
+  bool is_density;
+
+  /// Calls run(from_density(...)) or run(from_alpha(...)).
+  template <class Run>
+  mk::status visit(const mk::segments& layout, Run run) const {
+    const auto array = rows(values, layout.capacity());
+    return is_density ? run(mk::from_density(array)) : run(mk::from_alpha(array));
+  }
+};
+
+inline opacity take(word_reader& in, as<opacity> /*type*/) {
+  return {in.pointer<const float>(), in.integer() != 0};
+}
+
+/// composite_outputs or composite_gradients, from six pointers in their order.
+template <class T>
+struct composited {
+  T *color, *opacity, *depth, *weights, *transmittance, *alpha;
+
+  template <class Arrays>
+  Arrays over(const mk::segments& layout) const {
+    const int64_t rays = layout.rays(), n = layout.capacity();
+    return {rows<3>(color, rays), rows(opacity, rays),    rows(depth, rays),
+            rows(weights, n),     rows(transmittance, n), rows(alpha, n)};
+  }
+};
+
+template <class T>
+composited<T> take(word_reader& in, as<composited<T>> /*type*/) {
+  return {in.pointer<T>(), in.pointer<T>(), in.pointer<T>(),
+          in.pointer<T>(), in.pointer<T>(), in.pointer<T>()};
+}
+
+}  // namespace native

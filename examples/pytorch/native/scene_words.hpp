@@ -1,0 +1,60 @@
+#pragma once
+
+// Rays, grids and marching options as words.
+
+#include <marchkit/batch/density_grid_view.hpp>
+#include <marchkit/ray/lattice.hpp>
+
+#include "examples/pytorch/native/export.hpp"
+
+namespace native {
+
+/// The low corner, the high corner, the contraction's kind.
+inline mk::contraction take(word_reader& in, as<mk::contraction> /*type*/) {
+  const mk::vec3 lo{in.real(), in.real(), in.real()}, hi{in.real(), in.real(), in.real()};
+  return {{lo, hi}, static_cast<mk::contraction_kind>(in.narrow())};
+}
+
+/// A contraction, levels, resolution.
+inline mk::grid_shape take(word_reader& in, as<mk::grid_shape> /*type*/) {
+  const mk::contraction map = take(in, as<mk::contraction>{});
+  const int levels = in.narrow();
+  return {map.bounds(), {in.narrow(), in.narrow(), in.narrow()}, levels, map.kind()};
+}
+
+/// A shape, bits.
+inline mk::mutable_grid_view take(word_reader& in, as<mk::mutable_grid_view> /*type*/) {
+  const mk::grid_shape shape = take(in, as<mk::grid_shape>{});
+  return {shape, {in.pointer<uint64_t>(), mk::grid_words(shape)}};
+}
+inline mk::grid_view take(word_reader& in, as<mk::grid_view> /*type*/) {
+  return take(in, as<mk::mutable_grid_view>{});
+}
+
+/// A grid, values, marks or null, a zero update count, room for the mean.
+inline mk::density_grid_view take(word_reader& in, as<mk::density_grid_view> /*type*/) {
+  const mk::mutable_grid_view grid = take(in, as<mk::mutable_grid_view>{});
+  const int64_t cells = grid.shape().cells();
+  return {grid, elements(in.pointer<float>(), cells), elements(in.pointer<uint8_t>(), cells),
+          in.pointer<uint64_t>(), in.pointer<float>()};
+}
+
+/// Count, origins, directions, t_min and t_max (see take_per_ray), mask.
+inline mk::ray_batch take(word_reader& in, as<mk::ray_batch> /*type*/) {
+  const int64_t n = in.integer();
+  return {rows<3>(in.pointer<const float>(), n), rows<3>(in.pointer<const float>(), n), take_per_ray(in, n),
+          take_per_ray(in, n), rows(in.pointer<const uint8_t>(), n)};
+}
+
+/// Step, cone angle, the cap on a ray's samples, and the jitter's counter or null.
+inline mk::march_options take(word_reader& in, as<mk::march_options> /*type*/) {
+  mk::march_options options;
+  options.step = in.real();
+  options.cone_angle = in.real();
+  options.max_samples_per_ray = in.narrow();
+  options.random.device_counter = in.pointer<const uint64_t>();
+  options.jitter = options.random.device_counter != nullptr;
+  return options;
+}
+
+}  // namespace native

@@ -1,0 +1,140 @@
+"""Marching and pruning. Each waits once, for the number of samples."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from . import _check
+from ._layout import Layout, remember
+from ._native import Function, random_counter, scratch, size_function
+
+_march_count = Function("march_count")
+_march_write = Function("march_write")
+_march_cells = Function("march_cells")
+_prune_invisible = Function("prune_invisible")
+_shared_edges = Function("shared_edges")
+_march_bytes = size_function("march_bytes", 1)
+_prune_bytes = size_function("prune_bytes", 2)
+_edges_bytes = size_function("edges_bytes", 1)
+
+NO_CAP = 2**22
+
+
+class Samples(NamedTuple):
+    layout: Layout
+    ray_indices: Tensor
+    t_starts: Tensor
+    t_ends: Tensor
+
+    def words(self) -> tuple[Any, ...]:
+        layout, ray_indices, t_starts, t_ends = self
+        return layout.rays, layout.samples, layout.offsets, ray_indices, t_starts, t_ends
+
+
+def _allocate(like: Tensor, offsets: Tensor, rays: int, n: int) -> Samples:
+    indices = like.new_empty(n, dtype=torch.int64)
+    return Samples(Layout(offsets, rays, n), indices, like.new_empty(n), like.new_empty(n))
+
+
+def checked_rays(rays_o: Any, rays_d: Any) -> tuple[Tensor, Tensor]:
+    origins = _check.floats("rays_o", rays_o)
+    if origins.dim() != 2 or origins.shape[1] != 3:
+        raise ValueError(f"rays_o must have shape (n, 3), got {tuple(origins.shape)}")
+    return origins, _check.floats("rays_d", rays_d, origins.shape, origins)
+
+
+def bound(name: str, each: Any, plane: Any, origins: Tensor, lower: bool) -> tuple[Tensor | None, float]:
+    """The words of the tighter of a bound for each ray and a plane for all. Either may be None."""
+    limit = float(plane) if plane is not None else -math.inf if lower else math.inf
+    if each is None:
+        return None, limit
+    if not isinstance(each, Tensor):
+        return None, max(float(each), limit) if lower else min(float(each), limit)
+    rays = origins.shape[0]
+    values = _check.floats(
+        name, each.detach().reshape(1).expand(rays) if each.numel() == 1 else each.detach(), (rays,), origins
+    )
+    if plane is not None:
+        values = values.clamp_min(limit) if lower else values.clamp_max(limit)
+    return values, limit
+
+
+def march(
+    origins: Tensor,
+    directions: Tensor,
+    bounds: tuple[Any, ...],
+    grid: tuple[Any, ...],
+    step: float,
+    cone_angle: float,
+    stratified: bool = False,
+    cap: int = NO_CAP,
+    mask: Tensor | None = None,
+) -> Samples:
+    """`bounds` is two results of bound(). A step that is not positive gives one sample for each cell."""
+    rays = origins.shape[0]
+    scene = (rays, origins, directions, *bounds, mask, *grid)
+    offsets = origins.new_empty(rays + 1, dtype=torch.int32)
+    memory = scratch(origins, _march_bytes(rays))
+    if step <= 0:
+        n, too_long, too_fine, _ = _march_cells.ask(
+            origins, *scene, cap, rays, 0, offsets, None, None, None, *memory
+        )
+        samples = _allocate(origins, offsets, rays, n)
+        _march_cells.ask(origins, *scene, cap, *samples.words(), *memory)
+    else:
+        task = (*scene, step, cone_angle, cap, random_counter(origins, stratified))
+        n, too_long, too_fine, _ = _march_count.ask(origins, *task, offsets, *memory)
+        samples = _allocate(origins, offsets, rays, n)
+        _march_write(origins, *task, *samples.words(), *memory)
+    if too_long:
+        warnings.warn("rays were cut short after 2**22 steps; narrow their near and far planes", stacklevel=3)
+    if too_fine:
+        warnings.warn("rays were cut short where the step is too small for float32", stacklevel=3)
+    remember(samples.ray_indices, samples.layout)
+    return samples
+
+
+def alpha_threshold(alpha_thre: float) -> float:
+    """nerfacc tests alpha only against a positive threshold."""
+    return -math.inf if alpha_thre <= 0 else alpha_thre
+
+
+def prune(
+    samples: Samples,
+    source: Tensor,
+    is_density: bool,
+    early_stop_eps: float,
+    alpha_thre: float,
+    alpha_thre_cap: Tensor | None = None,
+) -> Samples:
+    rays, n = samples.layout.rays, samples.layout.samples
+    # The user's callback has had these tensors, and the kernel trusts their size.
+    for tensor in samples[1:]:
+        if tensor.numel() != n:
+            raise ValueError("sigma_fn and alpha_fn must not resize their arguments")
+    offsets = source.new_empty(rays + 1, dtype=torch.int32)
+    room = _allocate(source, offsets, rays, n)
+    options = (early_stop_eps, alpha_threshold(alpha_thre), alpha_thre_cap)
+    memory = scratch(source, _prune_bytes(rays, n))
+    kept = _prune_invisible.ask(
+        source, *samples.words(), source, is_density, *options, *room.words(), *memory
+    )[0]
+    layout = Layout(offsets, rays, kept)
+    remember(room.ray_indices.resize_(kept), layout)
+    return Samples(layout, room.ray_indices, room.t_starts.resize_(kept), room.t_ends.resize_(kept))
+
+
+def shared_edges(layout: Layout, t_starts: Tensor, t_ends: Tensor) -> tuple[Layout, Tensor, Tensor, Tensor]:
+    """The layout of the edges, their values, and whether a sample starts and ends at each."""
+    capacity = 2 * layout.samples
+    offsets, values = t_starts.new_empty(layout.rays + 1, dtype=torch.int32), t_starts.new_empty(capacity)
+    is_start, is_end = (t_starts.new_empty(capacity, dtype=torch.bool) for _ in range(2))
+    memory = scratch(t_starts, _edges_bytes(layout.rays))
+    output = (capacity, offsets, values, is_start, is_end)
+    n = _shared_edges.ask(t_starts, *layout.words, t_starts, t_ends, *output, *memory)[0]
+    return Layout(offsets, layout.rays, n), values.resize_(n), is_start.resize_(n), is_end.resize_(n)

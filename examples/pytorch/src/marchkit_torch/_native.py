@@ -1,0 +1,93 @@
+"""Calls into the C library. native/export.hpp describes the convention."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+import sys
+from pathlib import Path
+from typing import Any, Callable
+
+import torch
+from torch import Tensor
+
+_CPU = torch.device("cpu")
+_Reply = ctypes.c_int64 * 4
+
+
+def _load() -> ctypes.CDLL:
+    name = "libmarchkit.dll" if sys.platform == "win32" else "libmarchkit.so"
+    # An editable install has two folders: the sources and the build's.
+    for folder in sys.modules["marchkit_torch"].__path__:
+        if (Path(folder) / name).exists():
+            return ctypes.CDLL(str(Path(folder) / name))
+    raise ImportError(f"marchkit_torch has no {name}; build it with: pip install ./examples/pytorch")
+
+
+_library = _load()
+
+# The private function skips making a Stream object, which takes microseconds.
+_current_stream: Callable[[int], int] = getattr(
+    torch._C, "_cuda_getCurrentRawStream", lambda index: torch.cuda.current_stream(index).cuda_stream
+)
+
+
+def place_of(tensor: Tensor) -> tuple[int, int]:
+    """The CUDA device and its current stream, or (-1, 0) for the CPU."""
+    if tensor.is_cuda:
+        index = tensor.get_device()
+        return index, _current_stream(index)
+    if tensor.device != _CPU:
+        raise ValueError(f"tensors must be on the CPU or a CUDA device, got {tensor.device}")
+    return -1, 0
+
+
+class Function:
+    """A native function, run on the device and current stream of the tensor `on`.
+
+    Pointer arguments are tensors or None. The caller has checked their dtype, size, device and contiguity.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._call = _library[f"marchkit_{name}"]
+        self._call.restype = ctypes.c_char_p
+        words = self._call(None, None).decode()
+        self._pack = struct.Struct(words).pack
+        self._pointers = [i for i, code in enumerate(words) if code == "P"]
+
+    def __call__(self, on: Tensor, *arguments: Any, reply: Any = None) -> None:
+        words: list[Any] = [*place_of(on), *arguments]
+        for i in self._pointers:
+            tensor = words[i]
+            words[i] = 0 if tensor is None else tensor.data_ptr()
+        failure = self._call(self._pack(*words), reply)
+        if failure is not None:
+            raise (ValueError if failure[:1] == b"V" else RuntimeError)(failure[1:].decode())
+
+    def ask(self, on: Tensor, *arguments: Any) -> list[int]:
+        """For a function that waits for the stream and replies with four integers."""
+        reply = _Reply()
+        self(on, *arguments, reply=reply)
+        return list(reply[:])
+
+
+def size_function(name: str, arguments: int) -> Callable[..., int]:
+    function = _library[f"marchkit_{name}"]
+    function.argtypes = [ctypes.c_int64] * arguments
+    function.restype = ctypes.c_int64
+    return function
+
+
+def scratch(on: Tensor, size: int) -> tuple[Tensor | None, int]:
+    """The words of a scratch argument. PyTorch's allocator orders its reuse on the stream."""
+    return on.new_empty(size, dtype=torch.uint8) if size else None, size
+
+
+def random_counter(on: Tensor, wanted: bool) -> Tensor | None:
+    """Names a call's draws. It comes from the device's generator, so `torch.manual_seed` repeats it."""
+    return on.new_empty(1, dtype=torch.int64).random_() if wanted else None
+
+
+def built_with_cuda() -> bool:
+    """Whether this build takes CUDA tensors."""
+    return bool(size_function("built_with_cuda", 0)())

@@ -1,0 +1,1 @@
+"""Samplers that learn where a scene is."""

@@ -1,0 +1,3 @@
+"""The nerfacc release that this interface follows."""
+
+__version__ = "0.5.3"

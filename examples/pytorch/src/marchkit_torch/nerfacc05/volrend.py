@@ -1,0 +1,203 @@
+"""Volume rendering: alpha = 1 - exp(-sigma (t_end - t_start)), T = prod(1 - alpha) in front, w = T alpha.
+
+Samples are dense, with a ray on the last axis, or flat with `packed_info` or `ray_indices`.
+`prefix_trans` multiplies T, for rays that are rendered in parts.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import torch
+from torch import Tensor
+
+from .. import _check, _composite, _layout, _segments
+
+
+def rendering(
+    t_starts: Tensor,
+    t_ends: Tensor,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    rgb_sigma_fn: Callable[..., Any] | None = None,
+    rgb_alpha_fn: Callable[..., Any] | None = None,
+    render_bkgd: Tensor | None = None,
+    expected_depths: bool = True,
+) -> tuple[Tensor, Tensor, Tensor, dict[str, Tensor]]:
+    """Colours (n_rays, 3), opacities and depths (n_rays, 1), and a dict of the per-sample tensors.
+
+    The field maps (t_starts, t_ends, ray_indices) to colours, and densities or alphas. With
+    `expected_depths`, the sum of w times the midpoint is divided by the opacity.
+    """
+    field, is_density = (rgb_alpha_fn, False) if rgb_sigma_fn is None else (rgb_sigma_fn, True)
+    if field is None:
+        raise ValueError("give rgb_sigma_fn or rgb_alpha_fn")
+    if ray_indices is not None and n_rays is None:
+        raise ValueError("n_rays is needed with ray_indices")
+    layout = _layout.resolve("t_starts", _check.shaped("t_starts", t_starts), None, ray_indices, n_rays)
+    # Training calls the field even with no samples, so that its parameters get their zero gradients.
+    if layout.samples or torch.is_grad_enabled():
+        rgbs, source = field(t_starts, t_ends, ray_indices)
+    else:
+        rgbs, source = t_starts.new_empty((*t_starts.shape, 3)), t_starts.new_empty(t_starts.shape)
+
+    min_opacity = None
+    if expected_depths:
+        is_real = isinstance(rgbs, Tensor) and rgbs.is_floating_point()
+        min_opacity = torch.finfo(rgbs.dtype if is_real else torch.float32).eps
+    colors, opacities, depths, weights, trans, alphas = _composite.render(
+        source, is_density, rgbs, (t_starts, t_ends), layout, render_bkgd, min_opacity
+    )
+    extras = {"weights": weights, "trans": trans, "alphas": alphas if is_density else source, "rgbs": rgbs}
+    if is_density:
+        extras["sigmas"] = source
+    return colors, opacities, depths, extras
+
+
+def _weights(
+    name: str, source: Tensor, distances: Any, rays: tuple[Any, ...], prefix_trans: Tensor | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    layout = _layout.resolve(name, _check.shaped(name, source), *rays)
+    if distances is not None and layout.offsets is None:
+        distances = _spread(distances, source)
+    weights, trans, alphas = _composite.weights(name, source, distances, layout)
+    if prefix_trans is None:
+        return weights, trans, alphas
+    return weights * prefix_trans, trans * prefix_trans, alphas
+
+
+def _spread(distances: Any, source: Tensor) -> Any:
+    """Dense distances may be shared between rays. Those that do not broadcast are refused later, by name."""
+    try:
+        return [t.expand(source.shape) for t in distances]
+    except (AttributeError, RuntimeError):
+        return distances
+
+
+@torch.no_grad()
+def _visibility(
+    name: str,
+    source: Tensor,
+    distances: Any,
+    rays: tuple[Any, ...],
+    early_stop_eps: float,
+    alpha_thre: float,
+    prefix_trans: Tensor | None,
+) -> Tensor:
+    if prefix_trans is not None:
+        _, trans, alphas = _weights(name, source, distances, rays, prefix_trans)
+        lit = trans >= early_stop_eps
+        return lit & (alphas >= alpha_thre) if alpha_thre > 0 else lit
+    layout = _layout.resolve(name, _check.shaped(name, source), *rays)
+    if distances is not None and layout.offsets is None:
+        distances = _spread(distances, source)
+    return _composite.visibility(name, source, distances, layout, early_stop_eps, alpha_thre)
+
+
+def render_transmittance_from_alpha(
+    alphas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    prefix_trans: Tensor | None = None,
+) -> Tensor:
+    """T for each sample."""
+    return _weights("alphas", alphas, None, (packed_info, ray_indices, n_rays), prefix_trans)[1]
+
+
+def render_transmittance_from_density(
+    t_starts: Tensor,
+    t_ends: Tensor,
+    sigmas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    prefix_trans: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """T and alpha for each sample."""
+    return _weights("sigmas", sigmas, (t_starts, t_ends), (packed_info, ray_indices, n_rays), prefix_trans)[
+        1:
+    ]
+
+
+def render_weight_from_alpha(
+    alphas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    prefix_trans: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """w and T for each sample."""
+    return _weights("alphas", alphas, None, (packed_info, ray_indices, n_rays), prefix_trans)[:2]
+
+
+def render_weight_from_density(
+    t_starts: Tensor,
+    t_ends: Tensor,
+    sigmas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    prefix_trans: Tensor | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """w, T and alpha for each sample."""
+    return _weights("sigmas", sigmas, (t_starts, t_ends), (packed_info, ray_indices, n_rays), prefix_trans)
+
+
+def render_visibility_from_alpha(
+    alphas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    early_stop_eps: float = 1e-4,
+    alpha_thre: float = 0.0,
+    prefix_trans: Tensor | None = None,
+) -> Tensor:
+    """Whether each sample has T >= early_stop_eps and alpha >= alpha_thre."""
+    rays = (packed_info, ray_indices, n_rays)
+    return _visibility("alphas", alphas, None, rays, early_stop_eps, alpha_thre, prefix_trans)
+
+
+def render_visibility_from_density(
+    t_starts: Tensor,
+    t_ends: Tensor,
+    sigmas: Tensor,
+    packed_info: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+    early_stop_eps: float = 1e-4,
+    alpha_thre: float = 0.0,
+    prefix_trans: Tensor | None = None,
+) -> Tensor:
+    """Whether each sample has T >= early_stop_eps and alpha >= alpha_thre."""
+    rays = (packed_info, ray_indices, n_rays)
+    return _visibility("sigmas", sigmas, (t_starts, t_ends), rays, early_stop_eps, alpha_thre, prefix_trans)
+
+
+def accumulate_along_rays(
+    weights: Tensor,
+    values: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    n_rays: int | None = None,
+) -> Tensor:
+    """(n_rays, channels): each ray's sum of weights times values. `ray_indices` may be in any order."""
+    if ray_indices is None:
+        layout = _layout.dense("weights", _check.shaped("weights", weights))
+    elif n_rays is None:
+        raise ValueError("n_rays is needed with ray_indices")
+    else:
+        flat = _check.shaped("weights", weights, (-1,))
+        layout = _layout.from_ray_indices(ray_indices, n_rays, flat, any_order=True)
+    return _segments.accumulate(weights, values, layout)
+
+
+def accumulate_along_rays_(
+    weights: Tensor,
+    values: Tensor | None = None,
+    ray_indices: Tensor | None = None,
+    outputs: Tensor | None = None,
+) -> None:
+    """Adds accumulate_along_rays() to `outputs`."""
+    totals = _check.shaped("outputs", outputs, None if ray_indices is None else (-1, -1))
+    sums = accumulate_along_rays(weights, values, ray_indices, None if ray_indices is None else len(totals))
+    _check.shaped("outputs", totals, sums.shape, sums).add_(sums)
