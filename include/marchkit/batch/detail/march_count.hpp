@@ -10,7 +10,7 @@ namespace marchkit::detail {
 
 template <class Grid, class Selection>
 struct march_counter {
-  static constexpr int resident_warps = 32;
+  static constexpr int resident_warps = is_same<Grid, grid_view> ? 32 : 20;
 
   marching_task<Grid> task;
   Selection selection;

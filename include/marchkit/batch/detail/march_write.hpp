@@ -22,7 +22,7 @@ struct offset_writer : without_shared_memory {
 
 template <class Grid, class Selection, class Sink>
 struct march_writer {
-  static constexpr int resident_warps = 32;
+  static constexpr int resident_warps = is_same<Grid, grid_view> ? 32 : 20;
   // A writer's own stores coalesce best with a lane per sample.
   static constexpr int items = Sink::has_writer ? 1 : 4;
 
