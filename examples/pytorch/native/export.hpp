@@ -62,7 +62,7 @@ const char* invoke(const void* words, int64_t* answers,
                    mk::status (* /*signature*/)(const mk::cpu&, Arguments...), Call call) {
   word_reader in(words, answers);
   const int device = in.narrow();
-  [[maybe_unused]] const int64_t stream = in.integer();
+  [[maybe_unused]] void* const stream = in.handle();
   // Braces read from left to right.
   const std::tuple<std::decay_t<Arguments>...> arguments{take(in, as<std::decay_t<Arguments>>{})...};
   if (words == nullptr) return hold(in.format());
@@ -74,7 +74,7 @@ const char* invoke(const void* words, int64_t* answers,
 #if defined(__CUDACC__)
   device_scope scope;
   const mk::status entered = scope.enter(device);
-  return describe(entered.ok() ? run_on(mk::gpu{reinterpret_cast<cudaStream_t>(stream)}) : entered);
+  return describe(entered.ok() ? run_on(mk::gpu{static_cast<cudaStream_t>(stream)}) : entered);
 #else
   return "Rmarchkit_torch was built without CUDA, so it cannot take a CUDA tensor. Put nvcc on the PATH, and "
          "rebuild with: CMAKE_ARGS=-DMARCHKIT_CUDA=ON pip install --force-reinstall --no-deps "

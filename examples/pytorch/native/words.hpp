@@ -25,6 +25,8 @@ class word_reader {
   T* pointer() {
     return static_cast<T*>(read<void*>('P'));
   }
+  /// An address that Python has as an integer, not as a tensor.
+  void* handle() { return read<void*>('Q'); }
   int64_t* reply() const { return reply_; }
   const std::string& format() const { return format_; }
 
