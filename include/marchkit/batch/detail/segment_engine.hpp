@@ -61,13 +61,13 @@ struct segment_engine {
   template <class Group>
   MARCHKIT_INLINE void run_slice(const Group& group, shared<Group::size>& memory, int index,
                                  bool second_launch) const {
-    const slicing::first_round round = cut.begin_search(group);
+    const uint32_t first_probe = cut.first_probe(group);
     const run_sweeper<Operation, Group> sweeper{op, group, memory, cut.layout.live_samples()};
     const slice own = cut.at(index, sweeper.live_end);
     long_rays pending = second_launch ? pieces[index] : long_rays{-1, -1};
     int ray = cut.rays();
     if (!second_launch && own.begin < own.end) {
-      ray = cut.first_ray(group, own, round);
+      ray = cut.first_ray(group, own, first_probe);
       const int previous = greater(ray - 1, 0), begin = cut.layout.offset(previous),
                 end = cut.layout.offset(ray);
       if (is_long(end - begin, own) && cut.position(end, previous) > own.begin) pending.entering = previous;

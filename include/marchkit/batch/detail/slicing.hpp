@@ -62,43 +62,33 @@ struct slicing {
     return {index, width, begin, lesser(begin + width, length)};
   }
 
-  /// The search's first round is the same for every slice, so it is cached and can be four times as wide. It
-  /// stands apart so that it loads together with the live count.
-  struct first_round {
-    uint32_t starts[4];
-  };
-
-  template <class Group>
-  MARCHKIT_INLINE first_round begin_search(const Group& group) const {
-    const int shift = first_shift<Group>();
-    first_round round{};
-    MARCHKIT_UNROLL
-    for (uint32_t n = 0; n < 4; ++n) round.starts[n] = probe(group, n * Group::size << shift, shift);
-    return round;
-  }
-
   /// The first ray that starts in a slice or after it.
   template <class Group>
-  MARCHKIT_INLINE int first_ray(const Group& group, const slice& own, const first_round& round) const {
-    const auto early = [&](uint32_t start) {
-      return static_cast<uint32_t>(count_bits(group.ballot(start < own.begin)));
-    };
-    int shift = first_shift<Group>();
-    uint32_t ray = 0;
-    MARCHKIT_UNROLL
-    for (const uint32_t start : round.starts) ray += early(start) << shift;
+  MARCHKIT_INLINE int first_ray(const Group& group, const slice& own, uint32_t first_probe) const {
+    uint32_t ray = 0, probed = first_probe;
     MARCHKIT_NO_UNROLL
-    while (shift > 0) {
-      shift = greater(shift - (Group::size == 32 ? 5 : 1), 0);
-      ray += early(probe(group, ray, shift)) << shift;
+    for (int shift = first_shift<Group>();;) {
+      ray += static_cast<uint32_t>(count_bits(group.ballot(probed < own.begin))) << shift;
+      if (shift == 0) return static_cast<int>(lesser(ray, static_cast<uint32_t>(rays())));
+      shift = greater(shift - digit<Group>, 0);
+      probed = probe(group, ray, shift);
     }
-    return static_cast<int>(lesser(ray, static_cast<uint32_t>(rays())));
+  }
+
+  /// Apart from the search, so that it loads together with the live count.
+  template <class Group>
+  MARCHKIT_INLINE uint32_t first_probe(const Group& group) const {
+    return probe(group, 0, first_shift<Group>());
   }
 
  private:
+  // The search finds this many bits of the ray's index a round.
+  template <class Group>
+  static constexpr int digit = Group::size == 32 ? 5 : 1;
+
   template <class Group>
   MARCHKIT_INLINE int first_shift() const {
-    return greater(highest_bit(static_cast<uint32_t>(rays() - 1)) + 1 - (Group::size == 32 ? 7 : 2), 0);
+    return greater(highest_bit(static_cast<uint32_t>(rays())) + 1 - digit<Group>, 0);
   }
   template <class Group>
   MARCHKIT_INLINE uint32_t probe(const Group& group, uint32_t ray, int shift) const {
