@@ -76,6 +76,17 @@ status packed_resampling(cpu ex, const intervals& samples, floats weights, span<
   return {};
 }
 
+// NCCL's names, so that the manual needs no NCCL.
+enum nccl_type { ncclFloat };
+void ncclAllGather(const void* from, void* to, size_t count, nccl_type type, void* comm, void* stream);
+void my_network(const vec3* positions, int64_t rows, float* density);
+
+void shared_update(cpu ex, density_grid<cpu>& grid, const grid_update_options& options, points positions,
+                   span<int32_t> cells, span<int32_t> count, floats density, int64_t rank, int64_t share,
+                   void* comm, void* stream, workspace<cpu>& scratch) {
+#include "pytorch_1.inc"
+}
+
 struct level_network {
   void forward(const ray_bins& bins, floats density);
   void backward(floats grad_density);
