@@ -17,7 +17,6 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
-import marchkit_torch
 import numpy as np
 import torch
 from marchkit_torch import nerfacc05
@@ -145,12 +144,11 @@ def main() -> int:
     machine = torch.cuda.get_device_name() if on_gpu else "CPU"
     print(f"{machine}, PyTorch {torch.__version__}, nerfacc {nerfacc.__version__}")
 
-    rows: list[tuple[str, bool, Callable[[Run], Any]]] = [
-        ("sampling", True, Run.sample),
-        ("sampling, stratified", True, lambda run: run.sample(stratified=True)),
-        ("sampling, cache_grids(False)", False, Run.sample),
-        ("sampling with pruning", True, lambda run: run.sample(sigma_fn=run.sigma)),
-        ("that, rendering and backward", True, Run.step),
+    rows: list[tuple[str, Callable[[Run], Any]]] = [
+        ("sampling", Run.sample),
+        ("sampling, stratified", lambda run: run.sample(stratified=True)),
+        ("sampling with pruning", lambda run: run.sample(sigma_fn=run.sigma)),
+        ("that, rendering and backward", Run.step),
     ]
     agreed = True
     for folder in args.workloads:
@@ -162,8 +160,7 @@ def main() -> int:
         failures = disagreements(ours, theirs)
         print(f"  DISAGREE: {', '.join(failures)}" if failures else "  outputs agree")
         agreed &= not failures
-        for name, cached, work in rows:
-            marchkit_torch.cache_grids(cached)
+        for name, work in rows:
             slow, fast = (
                 microseconds(functools.partial(work, run), args.repeats, wait) for run in (theirs, ours)
             )

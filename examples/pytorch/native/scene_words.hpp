@@ -46,14 +46,15 @@ inline mk::ray_batch take(word_reader& in, as<mk::ray_batch> /*type*/) {
           take_per_ray(in, n), rows(in.pointer<const uint8_t>(), n)};
 }
 
-/// Step, cone angle, the cap on a ray's samples, and the jitter's counter or null.
+/// Step, cone angle, the cap on a ray's samples, and the jitter's seed, or -1 for none.
 inline mk::march_options take(word_reader& in, as<mk::march_options> /*type*/) {
   mk::march_options options;
   options.step = in.real();
   options.cone_angle = in.real();
   options.max_samples_per_ray = in.narrow();
-  options.random.device_counter = in.pointer<const uint64_t>();
-  options.jitter = options.random.device_counter != nullptr;
+  const int64_t seed = in.integer();
+  options.jitter = seed >= 0;
+  options.random.seed = static_cast<uint64_t>(seed);
   return options;
 }
 

@@ -1,8 +1,7 @@
-"""Sampling, updates, checkpoints, and edits to the tensors behind the caches."""
+"""Sampling, updates, checkpoints, and edits to the grid's tensors."""
 
 import copy
 
-import marchkit_torch
 import pytest
 import torch
 from marchkit_torch import _layout
@@ -30,12 +29,8 @@ def test_edits_take_effect(device):
     assert count(grid) == count(copy.deepcopy(grid)) == 4
     grid.aabbs *= 2
     assert count(grid) == 8
-    marchkit_torch.cache_grids(False)
-    try:
-        grid.binaries.data.fill_(True)
-        assert count(grid) == 16
-    finally:
-        marchkit_torch.cache_grids(True)
+    grid.binaries.data.fill_(True)
+    assert count(grid) == 16
     with torch.inference_mode():
         grid = full_grid()
         assert count(grid) == 8

@@ -7,10 +7,9 @@ import pkgutil
 import sys
 from types import ModuleType
 
-from ._grid import cache_grids
 from ._native import built_with_cuda
 
-__all__ = ["built_with_cuda", "cache_grids", "install_as_nerfacc"]
+__all__ = ["built_with_cuda", "install_as_nerfacc"]
 
 _INTERFACES = {"0.3": "nerfacc03", "0.5": "nerfacc05"}
 

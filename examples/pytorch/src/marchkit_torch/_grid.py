@@ -24,23 +24,6 @@ _camera_bytes = size_function("camera_bytes", 1)
 Shape = tuple[Any, ...]
 
 _boxes: Memo[tuple[float, ...]] = Memo()
-_bits: Memo[tuple[Any, ...]] = Memo()
-_means: Memo[Tensor] = Memo()
-_caching = True
-
-
-def cache_grids(enabled: bool) -> None:
-    """Whether a grid's packed bits and mean are kept until PyTorch counts an edit (the default).
-
-    Turn it off if you edit them unseen, through `.data`, NumPy or a raw pointer. Each march then packs anew.
-    """
-    global _caching
-    _caching = enabled
-
-
-def _may_cache() -> bool:
-    # Collectives, DistributedDataParallel's broadcast of buffers included, write without counting an edit.
-    return _caching and not (torch.distributed.is_available() and torch.distributed.is_initialized())
 
 
 class Sizes(NamedTuple):
@@ -82,27 +65,22 @@ def cascade(box: Tensor, levels: int) -> Tensor:
     return torch.stack([scaled_box(box, 2**level) for level in range(levels)])
 
 
-def _pack(shape: Shape, cells: Tensor) -> tuple[Any, ...]:
+def packed(shape: Shape, cells: Tensor) -> tuple[Any, ...]:
+    """The words of a grid, from a bool for each cell of the shape.
+
+    Packed anew each time, since PyTorch does not count edits through `.data`, NumPy or a collective.
+    """
     bits = cells.new_empty(sizes_of(shape).words, dtype=torch.int64)
     _build_grid(cells, *shape, bits, cells.contiguous())
     return (*shape, bits)
 
 
-def packed(shape: Shape, cells: Tensor) -> tuple[Any, ...]:
-    """The words of a grid, from a bool for each cell of the shape."""
-    if not _may_cache():
-        return _pack(shape, cells)
-    words = _bits.get(cells)
-    return words if words is not None and words[:-1] == shape else _bits.put(cells, _pack(shape, cells))
-
-
 def mean_of(occs: Tensor) -> Tensor:
-    mean = _means.get(occs) if _may_cache() else None
-    return mean if mean is not None else _means.put(occs, occs.detach().mean(dtype=torch.float32))
+    return occs.detach().mean(dtype=torch.float32)
 
 
 def _state(shape: Shape, cells: Tensor, values: Tensor, marks: Tensor | None) -> tuple[Any, ...]:
-    return (*_pack(shape, cells), values, marks, cells.new_zeros(1, dtype=torch.int64), values.new_empty(1))
+    return (*packed(shape, cells), values, marks, cells.new_zeros(1, dtype=torch.int64), values.new_empty(1))
 
 
 def updated(

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from . import _check
 from ._layout import Layout, remember
-from ._native import Function, random_counter, scratch, size_function
+from ._native import Function, random_seed, scratch, size_function
 
 _march_count = Function("march_count")
 _march_write = Function("march_write")
@@ -87,7 +87,7 @@ def march(
         samples = _allocate(origins, offsets, rays, n)
         _march_cells.ask(origins, *scene, cap, *samples.words(), *memory)
     else:
-        task = (*scene, step, cone_angle, cap, random_counter(origins, stratified))
+        task = (*scene, step, cone_angle, cap, random_seed(origins) if stratified else -1)
         n, too_long, too_fine, _ = _march_count.ask(origins, *task, offsets, *memory)
         samples = _allocate(origins, offsets, rays, n)
         _march_write(origins, *task, *samples.words(), *memory)

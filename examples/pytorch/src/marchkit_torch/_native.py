@@ -88,6 +88,16 @@ def random_counter(on: Tensor, wanted: bool) -> Tensor | None:
     return on.new_empty(1, dtype=torch.int64).random_() if wanted else None
 
 
+def random_seed(on: Tensor) -> int:
+    """The same on the host, which saves a launch in a call that no graph can capture anyway."""
+    if not on.is_cuda:
+        return int(on.new_empty(1, dtype=torch.int64).random_())
+    generator = torch.cuda.default_generators[on.get_device()]
+    offset = generator.get_offset()
+    generator.set_offset(offset + 4)  # PyTorch's offsets are multiples of 4.
+    return (generator.initial_seed() * 0x9E3779B97F4A7C15 + offset) % 2**63
+
+
 def built_with_cuda() -> bool:
     """Whether this build takes CUDA tensors."""
     return bool(size_function("built_with_cuda", 0)())
