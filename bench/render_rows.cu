@@ -14,7 +14,8 @@ struct trilinear_field {
   MARCHKIT_HOST_DEVICE mk::radiance operator()(const mk::sample& s) const {
     const mk::vec3 unit = (s.position - lo) * inverse_extent;
     const axis x(unit.x, size.x), y(unit.y, size.y), z(unit.z, size.z);
-    const float* const corner = cells + (x.cell * size.y + y.cell) * size.z + z.cell;
+    const int first = (x.cell * size.y + y.cell) * size.z + z.cell;
+    const float* const corner = cells + first;
     const auto line = [&](const float* at) { return z.mix(at[0], at[1]); };
     const auto plane = [&](const float* at) { return y.mix(line(at), line(at + size.z)); };
     const int plane_stride = size.y * size.z;

@@ -6,7 +6,7 @@ namespace native {
 
 template <class Executor>
 mk::status composite_backward(const Executor& executor, const mk::intervals& samples, opacity source,
-                              const float* rgb, const float* background, int64_t background_rows,
+                              colors rgb, const float* background, int64_t background_rows,
                               const composited<const float>& upstream, float* grad_source, float* grad_rgb,
                               float* grad_starts, float* grad_ends, const mk::scratch_view& scratch) {
   const int64_t n = samples.layout.capacity();
@@ -14,7 +14,7 @@ mk::status composite_backward(const Executor& executor, const mk::intervals& sam
   const mk::sample_gradients<> output{rows(grad_source, n), rows<3>(grad_rgb, n), rows(grad_starts, n),
                                       rows(grad_ends, n)};
   return source.visit(samples, [&](const auto& each) {
-    return mk::composite_backward(executor, samples, each, rows<3>(rgb, n), options,
+    return mk::composite_backward(executor, samples, each, rgb.over(samples), options,
                                   upstream.over<mk::composite_gradients>(samples), output, scratch);
   });
 }

@@ -6,11 +6,8 @@ namespace native {
 
 template <class Executor>
 mk::status march_count(const Executor& executor, const mk::ray_batch& rays, const mk::grid_view& grid,
-                       const mk::march_options& options, int32_t* offsets, const mk::scratch_view& scratch,
-                       reply out) {
-  return await_report(executor, out, [&](mk::sample_report* report) {
-    return mk::march_count(executor, rays, grid, options, {offsets, rays.size() + 1}, report, scratch);
-  });
+                       const mk::march_options& options, int32_t* offsets, const mk::scratch_view& scratch) {
+  return mk::march_count(executor, rays, grid, options, {offsets, rays.size() + 1}, nullptr, scratch);
 }
 
 }  // namespace native

@@ -22,18 +22,33 @@ inline mk::packed_samples64 take(word_reader& in, as<mk::packed_samples64> /*typ
 /// Density or alpha, as the caller says at run time.
 struct opacity {
   const float* values;
+  int64_t stride;
   bool is_density;
 
   /// Calls run(from_density(...)) or run(from_alpha(...)).
   template <class Run>
   mk::status visit(const mk::segments& layout, Run run) const {
-    const auto array = rows(values, layout.capacity());
+    const auto array = mk::strided(values, values != nullptr ? layout.capacity() : 0, stride);
     return is_density ? run(mk::from_density(array)) : run(mk::from_alpha(array));
   }
 };
 
 inline opacity take(word_reader& in, as<opacity> /*type*/) {
-  return {in.pointer<const float>(), in.integer() != 0};
+  return {in.pointer<const float>(), in.integer(), in.integer() != 0};
+}
+
+/// Three channels for each sample, with any strides, such as a slice of a network's output.
+struct colors {
+  const float* values;
+  int64_t row_stride, channel_stride;
+
+  mk::view<const float, 3> over(const mk::segments& layout) const {
+    return {values, values != nullptr ? layout.capacity() : 0, 3, row_stride, channel_stride};
+  }
+};
+
+inline colors take(word_reader& in, as<colors> /*type*/) {
+  return {in.pointer<const float>(), in.integer(), in.integer()};
 }
 
 /// composite_outputs or composite_gradients, from six pointers in their order.

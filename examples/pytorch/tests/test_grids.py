@@ -18,6 +18,15 @@ def ball(points):
     return (points.norm(dim=1, keepdim=True) < 0.6).float()
 
 
+def test_samples_do_not_depend_on_the_batch_before(device):
+    full, sparse = full_grid(), full_grid()
+    sparse.binaries[0, 1:] = False
+    for grid, n in [(sparse, 2), (full, 8), (full, 8), (sparse, 2)]:
+        rays, t_starts, t_ends = grid.sampling(*one_ray(), render_step_size=0.25)
+        assert rays.tolist() == [0] * n
+        assert t_starts.tolist() == [1 + 0.25 * k for k in range(n)] == (t_ends - 0.25).tolist()
+
+
 def test_edits_take_effect(device):
     grid = full_grid()
     assert count(grid) == 8

@@ -35,8 +35,12 @@ def floats(
     shape: Sequence[int] | None = None,
     beside: Tensor | None = None,
     doubles: bool = False,
+    strided_dims: int = 0,
 ) -> Tensor:
-    """As contiguous float32. `doubles` admits float64, for the calls in which nerfacc does."""
+    """As contiguous float32. `doubles` admits float64, for the calls in which nerfacc does.
+
+    A tensor with exactly `strided_dims` dimensions keeps its strides, for a caller that passes them on.
+    """
     tensor = shaped(name, value, shape, beside)
     if tensor.dtype is not _FLOAT32:
         if doubles and tensor.dtype is torch.float64:
@@ -44,7 +48,7 @@ def floats(
         elif tensor.dtype not in _HALVES:
             raise TypeError(f"{name} must be float32, float16 or bfloat16, got {tensor.dtype}")
         tensor = tensor.float()
-    return tensor.contiguous()
+    return tensor if tensor.dim() == strided_dims else tensor.contiguous()
 
 
 def integers(name: str, value: Any, shape: Sequence[int], beside: Tensor | None = None) -> Tensor:

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from . import _check
 from ._layout import Layout
-from ._march import alpha_threshold
-from ._native import Function
+from ._march import alpha_threshold, source_words
+from ._native import Function, once_differentiable
 
 _weights = Function("weights")
 _weights_backward = Function("weights_backward")
@@ -28,7 +27,7 @@ def contiguous(*gradients: Tensor | None) -> list[Tensor | None]:
 
 def room_for(inputs: Any, wanted: Any) -> list[Tensor | None]:
     """A gradient's memory for each input that wants one."""
-    return [torch.empty_like(tensor) if needs else None for tensor, needs in zip(inputs, wanted)]
+    return [tensor.new_empty(tensor.shape) if needs else None for tensor, needs in zip(inputs, wanted)]
 
 
 class _Weights(torch.autograd.Function):
@@ -39,7 +38,7 @@ class _Weights(torch.autograd.Function):
         is_density = t_starts is not None
         outputs = [torch.empty_like(source), torch.empty_like(source)]
         alphas = torch.empty_like(source) if is_density else None
-        samples = (*layout.words, t_starts, t_ends, source, is_density)
+        samples = (*layout.words, t_starts, t_ends, *source_words(source, is_density))
         _weights(source, *samples, None, None, None, *outputs, alphas, *layout.scratch(source))
         ctx.save_for_backward(source, t_starts, t_ends)
         ctx.set_materialize_grads(False)
@@ -51,7 +50,7 @@ class _Weights(torch.autograd.Function):
     def backward(ctx: Any, *upstream: Tensor | None) -> Any:
         source, t_starts, t_ends = inputs = ctx.saved_tensors
         gradients = room_for(inputs, ctx.needs_input_grad)
-        samples = (*ctx.layout.words, t_starts, t_ends, source, t_starts is not None)
+        samples = (*ctx.layout.words, t_starts, t_ends, *source_words(source, t_starts is not None))
         memory = ctx.layout.scratch(source)
         _weights_backward(source, *samples, None, None, None, *contiguous(*upstream), *gradients, *memory)
         return (*gradients, None)
@@ -61,6 +60,10 @@ class _Plan(NamedTuple):
     layout: Layout
     is_density: bool
     min_opacity: float | None  # None leaves the depth accumulated.
+
+
+def _color_words(rgbs: Tensor) -> tuple[Any, ...]:
+    return (rgbs, *rgbs.stride()) if rgbs.dim() == 2 else (rgbs, 3, 1)
 
 
 def _background_words(background: Tensor | None) -> tuple[Tensor | None, int]:
@@ -85,7 +88,13 @@ class _Render(torch.autograd.Function):
         samples, memory = (*layout.words, t_starts, t_ends), layout.scratch(source)
         outputs = (colors, opacities, depths if min_opacity is None else None, weights, trans, alphas)
         _composite(
-            source, *samples, source, is_density, rgbs, *_background_words(background), *outputs, *memory
+            source,
+            *samples,
+            *source_words(source, is_density),
+            *_color_words(rgbs),
+            *_background_words(background),
+            *outputs,
+            *memory,
         )
         if min_opacity is not None:
             _expected_depth(source, *samples, weights, min_opacity, depths, *memory)
@@ -118,7 +127,7 @@ class _Render(torch.autograd.Function):
                 through_depth if by_weights is None else through_depth.add_(by_weights),
             )
 
-        inputs = (source, is_density, rgbs, *_background_words(background))
+        inputs = (*source_words(source, is_density), *_color_words(rgbs), *_background_words(background))
         by_outputs = (by_color, by_opacity, by_depth, by_weights, by_trans, by_alphas)
         _composite_backward(source, *samples, *inputs, *by_outputs, *gradients, *memory)
         for total, part in zip(gradients[2:], by_distances):
@@ -130,7 +139,7 @@ class _Render(torch.autograd.Function):
 def _opacity(name: str, source: Tensor, distances: Any, layout: Layout) -> tuple[Tensor, Any, Any]:
     """The checked source, t_starts and t_ends, in the layout's order."""
     is_dense = layout.offsets is None
-    values = _check.floats(name, source, doubles=is_dense)
+    values = _check.floats(name, source, doubles=is_dense, strided_dims=1)
     if distances is None:
         return layout.take(values), None, None
     t_starts = _check.floats("t_starts", distances[0], values.shape, values, is_dense)
@@ -151,7 +160,7 @@ def visibility(
 ) -> Tensor:
     values, t_starts, t_ends = _opacity(name, source, distances, layout)
     visible = values.new_empty(values.shape, dtype=torch.bool)
-    samples = (*layout.words, t_starts, t_ends, values, distances is not None)
+    samples = (*layout.words, t_starts, t_ends, *source_words(values, distances is not None))
     _visibility(
         values, *samples, early_stop_eps, alpha_threshold(alpha_thre), visible, *layout.scratch(values)
     )
@@ -182,7 +191,9 @@ def render(
     name = "sigmas" if is_density else "alphas"
     _check.shaped(name, source, distances[0].shape, distances[0])
     values, t_starts, t_ends = _opacity(name, source, distances, layout)
-    colors = layout.take(_check.floats("rgbs", rgbs, (*source.shape, 3), source, doubles=True))
+    colors = layout.take(
+        _check.floats("rgbs", rgbs, (*source.shape, 3), source, doubles=True, strided_dims=2)
+    )
     fused = background is not None and _fusable(background, values, layout)
     plan = _Plan(layout, is_density, min_opacity)
     outputs = list(

@@ -1,4 +1,4 @@
-"""Marching and pruning. Each waits once, for the number of samples."""
+"""Marching and pruning. Each usually waits once, for the number of samples."""
 
 from __future__ import annotations
 
@@ -24,6 +24,11 @@ _edges_bytes = size_function("edges_bytes", 1)
 
 NO_CAP = 2**22
 
+# Samples a ray in the last march with each step. With room for that guess, both passes are queued before
+# the one wait. A wrong guess costs a second wait, and changes no result.
+_samples_per_ray: dict[tuple[float, float], float] = {}
+_LARGEST_GUESS = 2**22
+
 
 class Samples(NamedTuple):
     layout: Layout
@@ -37,8 +42,20 @@ class Samples(NamedTuple):
 
 
 def _allocate(like: Tensor, offsets: Tensor, rays: int, n: int) -> Samples:
-    indices = like.new_empty(n, dtype=torch.int64)
-    return Samples(Layout(offsets, rays, n), indices, like.new_empty(n), like.new_empty(n))
+    t_starts = like.new_empty(n)
+    indices = torch.empty_like(t_starts, dtype=torch.int64)
+    return Samples(Layout(offsets, rays, n), indices, t_starts, torch.empty_like(t_starts))
+
+
+def _shrink(room: Samples, n: int) -> Samples:
+    layout, indices, t_starts, t_ends = room
+    kept = Layout(layout.offsets, layout.rays, n)
+    return Samples(kept, indices.resize_(n), t_starts.resize_(n), t_ends.resize_(n))
+
+
+def source_words(source: Tensor, is_density: bool) -> tuple[Tensor, int, bool]:
+    """Density or alpha: flat with any stride, or contiguous."""
+    return source, source.stride(0) if source.dim() == 1 else 1, is_density
 
 
 def checked_rays(rays_o: Any, rays_d: Any) -> tuple[Tensor, Tensor]:
@@ -88,9 +105,18 @@ def march(
         _march_cells.ask(origins, *scene, cap, *samples.words(), *memory)
     else:
         task = (*scene, step, cone_angle, cap, random_seed(origins) if stratified else -1)
-        n, too_long, too_fine, _ = _march_count.ask(origins, *task, offsets, *memory)
-        samples = _allocate(origins, offsets, rays, n)
-        _march_write(origins, *task, *samples.words(), *memory)
+        _march_count(origins, *task, offsets, *memory)
+        guess = int(1.25 * rays * _samples_per_ray.get((step, cone_angle), 0.0))
+        samples = _allocate(origins, offsets, rays, guess if guess <= _LARGEST_GUESS else 0)
+        n, too_long, too_fine, _ = _march_write.ask(origins, *task, *samples.words(), *memory)
+        if n > samples.layout.samples:
+            samples = _allocate(origins, offsets, rays, n)
+            _march_write.ask(origins, *task, *samples.words(), *memory)
+        else:
+            samples = _shrink(samples, n)
+        if len(_samples_per_ray) > 16:
+            _samples_per_ray.clear()
+        _samples_per_ray[step, cone_angle] = n / max(rays, 1)
     if too_long:
         warnings.warn("rays were cut short after 2**22 steps; narrow their near and far planes", stacklevel=3)
     if too_fine:
@@ -122,11 +148,11 @@ def prune(
     options = (early_stop_eps, alpha_threshold(alpha_thre), alpha_thre_cap)
     memory = scratch(source, _prune_bytes(rays, n))
     kept = _prune_invisible.ask(
-        source, *samples.words(), source, is_density, *options, *room.words(), *memory
+        source, *samples.words(), *source_words(source, is_density), *options, *room.words(), *memory
     )[0]
-    layout = Layout(offsets, rays, kept)
-    remember(room.ray_indices.resize_(kept), layout)
-    return Samples(layout, room.ray_indices, room.t_starts.resize_(kept), room.t_ends.resize_(kept))
+    pruned = _shrink(room, kept)
+    remember(pruned.ray_indices, pruned.layout)
+    return pruned
 
 
 def shared_edges(layout: Layout, t_starts: Tensor, t_ends: Tensor) -> tuple[Layout, Tensor, Tensor, Tensor]:

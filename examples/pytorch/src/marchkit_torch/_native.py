@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import struct
 import sys
 from pathlib import Path
@@ -69,6 +70,17 @@ class Function:
         reply = _Reply()
         self(on, *arguments, reply=reply)
         return list(reply[:])
+
+
+def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
+    """PyTorch's decorator, bypassed where it has nothing to do: in an ordinary backward pass."""
+    guarded = torch.autograd.function.once_differentiable(backward)
+
+    @functools.wraps(backward)
+    def choose(*arguments: Any) -> Any:
+        return (guarded if torch.is_grad_enabled() else backward)(*arguments)
+
+    return choose
 
 
 def size_function(name: str, arguments: int) -> Callable[..., int]:

@@ -80,7 +80,7 @@ class OccGridEstimator(GridModule, AbstractEstimator):
         elif field is not None and (early_stop_eps > 0 or alpha_thre > 0):
             with torch.no_grad():
                 found = field(samples.t_starts, samples.t_ends, samples.ray_indices)
-                source = _check.floats(name, found, (samples.layout.samples,), origins)
+                source = _check.floats(name, found, (samples.layout.samples,), origins, strided_dims=1)
             cap = _grid.mean_of(_check.shaped("occs", self.occs, None, origins)) if alpha_thre > 0 else None
             samples = _march.prune(samples, source, sigma_fn is not None, early_stop_eps, alpha_thre, cap)
         return samples.ray_indices, samples.t_starts, samples.t_ends
