@@ -59,7 +59,8 @@ void check_merge(const backend<Executor>& on, const ray_shape& first, const ray_
     append(edges, rows_of(b, second.offsets, ray));
     std::vector<int32_t> order(edges.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int i, int j) { return edges[i] < edges[j]; });
+    std::sort(order.begin(), order.end(),
+              [&](int i, int j) { return edges[i] != edges[j] ? edges[i] < edges[j] : i < j; });
     std::sort(edges.begin(), edges.end());
     if (dense_bins > 0) {
       edges.resize(dense_bins + 1, edges.empty() ? 0.0 : edges.back());

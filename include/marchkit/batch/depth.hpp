@@ -31,14 +31,14 @@ struct central_moments {
   float weight = 0.0f, centre = 0.0f, first = 0.0f, second = 0.0f;
 
   MARCHKIT_INLINE central_moments about(float point) const {
-    const float shift = centre - point, moved = fmaf(weight, shift, first);
-    return {weight, point, moved, fmaf(shift, first + moved, second)};
+    const float shift = centre - point, moved = fma_exact(weight, shift, first);
+    return {weight, point, moved, fma_exact(shift, first + moved, second)};
   }
 
   friend MARCHKIT_INLINE central_moments operator+(central_moments a, central_moments b) {
     const float share = divide_roughly(fabsf(b.weight), fabsf(a.weight) + fabsf(b.weight) + 1e-30f);
-    const float middle = share < 0.5f ? fmaf(share, b.centre - a.centre, a.centre)
-                                      : fmaf(1.0f - share, a.centre - b.centre, b.centre);
+    const float middle = share < 0.5f ? fma_exact(share, b.centre - a.centre, a.centre)
+                                      : fma_exact(1.0f - share, a.centre - b.centre, b.centre);
     a = a.about(middle);
     b = b.about(middle);
     return {a.weight + b.weight, middle, a.first + b.first, a.second + b.second};
@@ -52,10 +52,11 @@ struct ray_depth {
   MARCHKIT_INLINE ray_depth(const central_moments& sums, float min_opacity)
       : faint(sums.weight < min_opacity),
         scale(1.0f / (faint ? min_opacity : sums.weight)),
-        expected(fmaf(sums.first, scale, faint ? sums.weight * scale * sums.centre : sums.centre)),
+        expected(fma_exact(sums.first, scale, faint ? sums.weight * scale * sums.centre : sums.centre)),
         from_centre(faint ? expected - sums.centre : sums.first * scale),
-        variance(fmaf(from_centre, fmaf(sums.weight, from_centre, -2.0f * sums.first), sums.second) * scale) {
-  }
+        variance(
+            fma_exact(from_centre, fma_exact(sums.weight, from_centre, -2.0f * sums.first), sums.second) *
+            scale) {}
 };
 
 struct moment_operation : weighted_intervals {
@@ -113,13 +114,14 @@ struct depth_gradient_operation : moment_operation {
       float by_expected = upstream.expected.present() ? upstream.expected(at.rays[j]) : 0.0f;
       if (depth.faint) {
         // The divisor is constant, and the deviations no longer sum to zero.
-        by_expected -= 2.0f * by_variance * depth.scale * fmaf(-total.weight, depth.from_centre, total.first);
+        by_expected -=
+            2.0f * by_variance * depth.scale * fma_exact(-total.weight, depth.from_centre, total.first);
         by_weight[j] = by_expected * (d.t_starts[j] + d.half_width(j)) + by_variance * deviation * deviation;
       } else {
         by_weight[j] = by_expected * deviation + by_variance * (deviation * deviation - depth.variance);
       }
       by_weight[j] *= depth.scale;
-      by_edge[j] = d.weights[j] * depth.scale * fmaf(by_variance, deviation, 0.5f * by_expected);
+      by_edge[j] = d.weights[j] * depth.scale * fma_exact(by_variance, deviation, 0.5f * by_expected);
     }
     store_rows(out.weights, at, [&](int j, int /*channel*/) { return by_weight[j]; });
     store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge[j]; });

@@ -78,11 +78,11 @@ struct part_merger {
     for (int k = 0; k < parts.count; ++k) {
       const int64_t row = parts.row(ray, k);
       if (row < 0) continue;
-      if (column.present()) sum = fmaf(light.transmittance, column(row), sum);
+      if (column.present()) sum = fma_exact(light.transmittance, column(row), sum);
       light = over(light, attenuation::of_alpha(parts.sums.opacity(row)));
     }
     if (c < channels) {
-      out.color(ray, c) = fmaf(light.transmittance, parts.options.background(ray, c), sum);
+      out.color(ray, c) = fma_exact(light.transmittance, parts.options.background(ray, c), sum);
       return;
     }
     if (out.opacity.present()) out.opacity(ray) = light.opacity;
@@ -130,15 +130,15 @@ struct part_gradients {
   MARCHKIT_INLINE void finish_opacity(int ray) const {
     float behind = upstream.opacity.present() ? -upstream.opacity(ray) : 0.0f;
     for (int c = 0; c < parts.channels; ++c)
-      behind = fmaf(by_color(ray, c), parts.options.background(ray, c), behind);
+      behind = fma_exact(by_color(ray, c), parts.options.background(ray, c), behind);
     for (int k = parts.count - 1; k >= 0; --k) {
       const int64_t row = parts.row(ray, k);
       if (row < 0) continue;
       out.opacity(row) *= -behind;
       behind *= 1.0f - parts.sums.opacity(row);
-      if (upstream.depth.present()) behind = fmaf(by_depth(ray), parts.sums.depth(row), behind);
+      if (upstream.depth.present()) behind = fma_exact(by_depth(ray), parts.sums.depth(row), behind);
       for (int c = 0; c < parts.channels; ++c)
-        behind = fmaf(by_color(ray, c), parts.sums.color(row, c), behind);
+        behind = fma_exact(by_color(ray, c), parts.sums.color(row, c), behind);
     }
   }
 };

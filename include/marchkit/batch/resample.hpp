@@ -52,7 +52,7 @@ struct edge_resampling {
     if (!usable || total < least_total) {
       const float padding = usable ? divide_exact(least_total - total, static_cast<float>(n)) : 1.0f;
       for (int i = group.rank() + 1; i <= n; i += Group::size)
-        cdf[i] = fmaf(static_cast<float>(i), padding, usable ? cdf[i] : 0.0f);
+        cdf[i] = fma_exact(static_cast<float>(i), padding, usable ? cdf[i] : 0.0f);
     }
     group.sync();
   }

@@ -52,7 +52,7 @@ struct point_operation : segment_operation {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) along[j] = directions.load3(at.rays[j]);
     store_rows(out.positions, at,
-               [&](int j, int c) { return fmaf(along[j][c], midpoints[j], origins(at.rays[j], c)); });
+               [&](int j, int c) { return fma_exact(along[j][c], midpoints[j], origins(at.rays[j], c)); });
     store_rows(out.directions, at, [&](int j, int c) { return along[j][c]; });
   }
 };

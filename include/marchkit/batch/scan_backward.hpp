@@ -13,7 +13,7 @@ struct affine {
   float factor = 1.0f, offset = 0.0f;
 
   friend MARCHKIT_INLINE affine operator*(affine outer, affine inner) {
-    return {outer.factor * inner.factor, fmaf(outer.factor, inner.offset, outer.offset)};
+    return {outer.factor * inner.factor, fma_exact(outer.factor, inner.offset, outer.offset)};
   }
 };
 

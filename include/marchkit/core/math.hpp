@@ -50,6 +50,20 @@ MARCHKIT_INLINE constexpr T divide_up(T a, T b) {
 MARCHKIT_INLINE bool is_finite(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) < 0x7f800000u; }
 MARCHKIT_INLINE bool is_nan(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) > 0x7f800000u; }
 
+MARCHKIT_INLINE float fma_exact(float a, float b, float c) {
+#if defined(__MINGW32__) && !defined(__FMA__)
+  // mingw's own fmaf() rounds more than once. The product is exact in double, and a sum rounded to odd there
+  // rounds correctly to float.
+  const double product = static_cast<double>(a) * b, sum = product + c, taken = sum - product;
+  const double lost = (product - (sum - taken)) + (c - taken);
+  auto bits = bit_cast<uint64_t>(sum);
+  if (lost > 0.0 || lost < 0.0) bits = (bits - ((lost > 0.0) == (sum > 0.0) ? 0 : 1)) | 1u;
+  return static_cast<float>(bit_cast<double>(bits));
+#else
+  return fmaf(a, b, c);
+#endif
+}
+
 MARCHKIT_INLINE float multiply_exact(float a, float b) {
 #if defined(__CUDA_ARCH__)
   return __fmul_rn(a, b);
@@ -85,7 +99,7 @@ MARCHKIT_INLINE float sqrt_exact(float x) {
 /// a * b + c, fused or not. For sums, since fmaf() is a library call on a CPU unless FMA is enabled.
 MARCHKIT_INLINE float add_product(float a, float b, float c) {
 #if defined(__CUDA_ARCH__)
-  return fmaf(a, b, c);
+  return fma_exact(a, b, c);
 #else
   return a * b + c;
 #endif
@@ -114,16 +128,16 @@ MARCHKIT_INLINE float power_of_two(int n) { return bit_cast<float>(static_cast<u
 /// 2^(x * (high + low)) for an exponent in [-125, 126], with the same bits on every machine.
 MARCHKIT_INLINE float exp2_of_product(float x, float high, float low) {
   constexpr float rounder = 12582912.0f;  // Adding 1.5 * 2^23 leaves the nearest integer in the low bits.
-  const float shifted = fmaf(x, high, rounder);
-  const float f = fmaf(x, low, fmaf(x, high, rounder - shifted));
+  const float shifted = fma_exact(x, high, rounder);
+  const float f = fma_exact(x, low, fma_exact(x, high, rounder - shifted));
   float p = 1.5252734e-5f;  // The Taylor series of 2^f.
-  p = fmaf(p, f, 1.5403530e-4f);
-  p = fmaf(p, f, 1.3333558e-3f);
-  p = fmaf(p, f, 9.6181291e-3f);
-  p = fmaf(p, f, 5.5504109e-2f);
-  p = fmaf(p, f, 2.4022651e-1f);
-  p = fmaf(p, f, 6.9314718e-1f);
-  p = fmaf(p, f, 1.0f);
+  p = fma_exact(p, f, 1.5403530e-4f);
+  p = fma_exact(p, f, 1.3333558e-3f);
+  p = fma_exact(p, f, 9.6181291e-3f);
+  p = fma_exact(p, f, 5.5504109e-2f);
+  p = fma_exact(p, f, 2.4022651e-1f);
+  p = fma_exact(p, f, 6.9314718e-1f);
+  p = fma_exact(p, f, 1.0f);
   return bit_cast<float>(bit_cast<uint32_t>(p) + (bit_cast<uint32_t>(shifted) << 23));
 }
 

@@ -56,7 +56,7 @@ struct ivec3 {
 };
 
 MARCHKIT_INLINE float dot(vec3 a, vec3 b) {
-  return fmaf(a.z, b.z, fmaf(a.y, b.y, detail::multiply_exact(a.x, b.x)));
+  return detail::fma_exact(a.z, b.z, detail::fma_exact(a.y, b.y, detail::multiply_exact(a.x, b.x)));
 }
 MARCHKIT_INLINE vec3 cross(vec3 a, vec3 b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
@@ -67,7 +67,7 @@ MARCHKIT_INLINE vec3 normalize(vec3 a) { return a * detail::reciprocal_exact(len
 namespace detail {
 
 MARCHKIT_INLINE vec3 multiply_add(vec3 a, vec3 b, vec3 c) {
-  return {fmaf(a.x, b.x, c.x), fmaf(a.y, b.y, c.y), fmaf(a.z, b.z, c.z)};
+  return {fma_exact(a.x, b.x, c.x), fma_exact(a.y, b.y, c.y), fma_exact(a.z, b.z, c.z)};
 }
 MARCHKIT_INLINE vec3 multiply_exact(vec3 a, vec3 b) {
   return {multiply_exact(a.x, b.x), multiply_exact(a.y, b.y), multiply_exact(a.z, b.z)};

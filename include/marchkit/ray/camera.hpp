@@ -80,7 +80,8 @@ struct camera {
   MARCHKIT_INLINE projection project(vec3 point) const {
     const vec3 local = to_world.from_world(point - to_world.position);
     const lens_point p = lens.project(local);
-    return {fmaf(p.x, focal_x, center_x), fmaf(p.y, focal_y, center_y), local.z, p.valid};
+    return {detail::fma_exact(p.x, focal_x, center_x), detail::fma_exact(p.y, focal_y, center_y), local.z,
+            p.valid};
   }
 };
 

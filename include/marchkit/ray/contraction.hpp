@@ -34,7 +34,7 @@ class contraction {
     if (kind_ == contraction_kind::tanh) return {sigmoid(v.x), sigmoid(v.y), sigmoid(v.z)};
     const float n = norm(v);
     const float inverse = detail::reciprocal_exact(fmaxf(n, 1.0f));
-    const float scale = detail::multiply_exact(fmaf(inverse, -0.25f, 0.5f), inverse);
+    const float scale = detail::multiply_exact(detail::fma_exact(inverse, -0.25f, 0.5f), inverse);
     return detail::multiply_add(v, vec3(scale), vec3(0.5f));
   }
 

@@ -107,7 +107,7 @@ class grid_geometry {
   /// The cell of one level that is nearest to p. It never decreases as a coordinate grows.
   MARCHKIT_INLINE ivec3 cell_in_level(vec3 p, int level) const {
     const float shrink = detail::power_of_two(-level);
-    const vec3 margin = detail::multiply_exact(resolution_, vec3(fmaf(shrink, -0.5f, 0.5f)));
+    const vec3 margin = detail::multiply_exact(resolution_, vec3(detail::fma_exact(shrink, -0.5f, 0.5f)));
     return floor_to_cell(detail::multiply_add(in_cells(p), vec3(shrink), margin));
   }
   MARCHKIT_INLINE ivec3 cell_in_first_level(vec3 p) const { return floor_to_cell(in_cells(p)); }
@@ -156,7 +156,7 @@ class grid_geometry {
   /// a / b rounded up (+1) or down (-1), for positive a and b.
   MARCHKIT_INLINE static float directed_quotient(float a, float b, int direction) {
     const float q = detail::divide_exact(a, b);
-    const bool wrong_side = fmaf(q, b, -a) * static_cast<float>(direction) < 0.0f;
+    const bool wrong_side = detail::fma_exact(q, b, -a) * static_cast<float>(direction) < 0.0f;
     return detail::bit_cast<float>(detail::bit_cast<uint32_t>(q) +
                                    static_cast<uint32_t>(wrong_side ? direction : 0));
   }

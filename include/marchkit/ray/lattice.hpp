@@ -113,7 +113,7 @@ struct lattice {
   MARCHKIT_INLINE lattice(const stepping& s, float first_edge) : t_first(first_edge) {
     if (s.uniform()) return;
     k_growing = fminf(fmaxf(ceilf(divide_exact(s.growth_start - t_first, s.step)), 0.0f), never);
-    t_growing = fmaf(k_growing, s.step, t_first);
+    t_growing = fma_exact(k_growing, s.step, t_first);
     if (!(s.growth_end < s.t_limit)) return;
     const float guess = divide_roughly(log2_roughly(divide_roughly(s.growth_end, t_growing)), s.growth_high);
     const auto steps = static_cast<float>(search_from(guess, limits::steps_per_ray + 1, [&](int j) {
@@ -124,12 +124,12 @@ struct lattice {
   }
 
   MARCHKIT_INLINE static float uniform_edge(const stepping& s, float k, float first_edge) {
-    return fmaf(k, s.step, first_edge);
+    return fma_exact(k, s.step, first_edge);
   }
   MARCHKIT_INLINE float uniform_edge(const stepping& s, float k) const { return uniform_edge(s, k, t_first); }
   MARCHKIT_INLINE float cone_edge(const stepping& s, float k) const {
     const float curved = grown(s, fmaxf(k - k_growing, 0.0f));
-    const float late = k > k_capped ? fmaf(k - k_capped, s.max_step, t_capped) : curved;
+    const float late = k > k_capped ? fma_exact(k - k_capped, s.max_step, t_capped) : curved;
     return k <= k_growing ? uniform_edge(s, k) : late;
   }
   MARCHKIT_INLINE float edge(const stepping& s, float k) const {

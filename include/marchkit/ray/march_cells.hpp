@@ -104,7 +104,7 @@ class cell_marcher {
       return 4 * face == cells ? finer.lo[axis] : finer.hi[axis];
     }
     const float fraction = detail::divide_exact(static_cast<float>(face), static_cast<float>(cells));
-    return fmaf(fraction, level_.size()[axis], level_.lo[axis]);
+    return detail::fma_exact(fraction, level_.size()[axis], level_.lo[axis]);
   }
 
   Grid grid_;

@@ -107,7 +107,7 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
     if (!entry) return plan;
     t_min = fmaxf(t_min, entry.t_enter);
   }
-  const float t_first = fmaf(jitter, s.step, t_min);
+  const float t_first = fma_exact(jitter, s.step, t_min);
   const bool resolvable = t_first < s.t_limit && -t_first < s.step * 8388608.0f && -t_first < s.t_limit;
   const lattice edges = resolvable ? lattice(s, t_first) : lattice();
   const float t_last_step = resolvable ? edges.midpoint(s, limits::steps_per_ray) : infinity;

@@ -74,11 +74,11 @@ class spacing_map {
 
   /// Reciprocals are measured from the far end, where they are small and would otherwise cancel.
   MARCHKIT_INLINE float unclamped_t(float s) const {
-    if (kind_ == spacing_kind::uniform) return fmaf(s, range_, t_min_);
+    if (kind_ == spacing_kind::uniform) return detail::fma_exact(s, range_, t_min_);
     if (kind_ == spacing_kind::logarithmic) return t_min_ * expf(s * range_);
-    const float inverse = detail::reciprocal_exact(fmaf(1.0f - s, range_, tail_));
+    const float inverse = detail::reciprocal_exact(detail::fma_exact(1.0f - s, range_, tail_));
     if (kind_ == spacing_kind::disparity) return inverse;
-    const float linear = fmaf(s, 2.0f * knee_ * range_, t_min_);
+    const float linear = detail::fma_exact(s, 2.0f * knee_ * range_, t_min_);
     return linear < knee_ ? linear : fmaxf(0.5f * knee_ * inverse, knee_);
   }
 

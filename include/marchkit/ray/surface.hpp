@@ -50,11 +50,11 @@ MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float 
 
   // The slopes in sharpness * distance and in sharpness * change.
   const float through = n.value * scale;
-  const float by_shift = -through * scale * fmaf(p.value, fall, epsilon * n.complement);
-  const float by_spread = -through * fmaf(p.value * scale, p.complement, n.complement);
+  const float by_shift = -through * scale * detail::fma_exact(p.value, fall, epsilon * n.complement);
+  const float by_spread = -through * detail::fma_exact(p.value * scale, p.complement, n.complement);
   return {alpha > 1.0f ? 1.0f : alpha, sharpness * by_shift, 0.5f * sharpness * by_spread * width,
           0.5f * sharpness * by_spread * slope,
-          fmaf(change, by_spread, detail::times_decayed(distance, by_shift))};
+          detail::fma_exact(change, by_spread, detail::times_decayed(distance, by_shift))};
 }
 
 /// NeuS: clamp((P - N + 1e-5) / (P + 1e-5), 0, 1), where P, N = sigmoid(sharpness * (distance -+ slope *

@@ -44,7 +44,7 @@ struct binned_cdf {
   MARCHKIT_INLINE float position(int bin, float level) const {
     const float below = cdf(bin), mass = cdf(bin + 1) - below, start = starts(bin), end = ends(bin);
     const float fraction = mass > 0.0f ? divide_roughly(level - below, mass) : 0.0f;
-    return fminf(fmaxf(fmaf(fraction, end - start, start), start), end);
+    return fminf(fmaxf(fma_exact(fraction, end - start, start), start), end);
   }
 };
 
@@ -58,7 +58,7 @@ MARCHKIT_INLINE void for_each_quantile(const Group& group, const Source& source,
   const float bottom = source.cdf(0), top = source.cdf(source.bins);
   const float step = divide_roughly(top - bottom, static_cast<float>(n));
   // A level that rounded up to the top would land in the empty bins at the ray's end.
-  const float ceiling = fmaxf(fmaf(fmaxf(fabsf(top), fabsf(bottom)), -0x1p-23f, top), bottom);
+  const float ceiling = fmaxf(fma_exact(fmaxf(fabsf(top), fabsf(bottom)), -0x1p-23f, top), bottom);
   float carry = 0.0f;
   MARCHKIT_NO_UNROLL
   for (int first = 0; first < n; first += items * Group::size) {
@@ -67,7 +67,7 @@ MARCHKIT_INLINE void for_each_quantile(const Group& group, const Source& source,
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const int k = first + j * Group::size + group.rank();
-      levels[j] = fminf(fmaf(static_cast<float>(k) + offset, step, bottom), ceiling);
+      levels[j] = fminf(fma_exact(static_cast<float>(k) + offset, step, bottom), ceiling);
     }
     last_not_above(source.cdf, source.bins, levels, bins);
     MARCHKIT_UNROLL

@@ -72,9 +72,9 @@ struct chunk_merger {
     const attenuation light = over({through, state.opacity(ray)}, attenuation::of_alpha(opacity(slot)));
     state.transmittance(ray) = light.transmittance;
     state.opacity(ray) = light.opacity;
-    if (state.depth.present()) state.depth(ray) = fmaf(through, depth(slot), state.depth(ray));
+    if (state.depth.present()) state.depth(ray) = fma_exact(through, depth(slot), state.depth(ray));
     for (int c = 0; c < color_channels(state); ++c)
-      state.color(ray, c) = fmaf(through, color(slot, c), state.color(ray, c));
+      state.color(ray, c) = fma_exact(through, color(slot, c), state.color(ray, c));
   }
 };
 
@@ -137,7 +137,7 @@ struct ray_retirer : without_shared_memory {
     const bool opaque = options.early_stop_eps > 0.0f && through < options.early_stop_eps;
     if (!opaque && state.next_steps[ray] != no_step_left) return false;
     for (int c = 0; c < color_channels(state); ++c)
-      state.color(ray, c) = fmaf(through, options.background(ray, c), state.color(ray, c));
+      state.color(ray, c) = fma_exact(through, options.background(ray, c), state.color(ray, c));
     return true;
   }
 

@@ -117,8 +117,11 @@ struct segment_engine {
       next_end = offset(r + Group::size + 1);
       const bool in_slice = r < rays && cut.position(begin, r) < own.end;
       const bool owned = in_slice && !is_long(end - begin, own);
+      // Offsets that step back end the run, or two lanes could mark the same place.
+      const uint32_t backward = group.ballot(end < begin);
       const uint32_t refused =
-          group.ballot(!owned || static_cast<uint32_t>(begin - run.base()) >= run_table_samples);
+          group.ballot(!owned || static_cast<uint32_t>(begin - run.base()) >= run_table_samples) |
+          ((backward << 1) & bits_through(Group::size - 1));
       const int taken = refused != 0 ? lowest_bit(refused) : Group::size;
 
       const bool has_samples = lane < taken && end > begin;
@@ -142,7 +145,7 @@ struct segment_engine {
         if (((group.ballot(owned) >> taken) & 1u) == 0) ray = rays;
         break;
       }
-      if (gathered == shared<Group::size>::most_rays) break;
+      if (backward != 0 || gathered == shared<Group::size>::most_rays) break;
     }
     group.sync();
     return run;
