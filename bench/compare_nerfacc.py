@@ -119,19 +119,15 @@ def disagreements(ours: Run, theirs: Run) -> list[str]:
     return failures if bool(((least <= kept) & (kept <= most)).all()) else [*failures, "pruning"]
 
 
-def microseconds(works: list[Callable[[], Any]], repeats: int, wait: Callable[[], None]) -> list[float]:
-    """The works take turns, 20 calls at a time, so that the host's changing speed treats them alike."""
-    times: list[list[float]] = [[] for _ in works]
-    for _ in range(max(repeats // 15, 1)):
-        for work, own in zip(works, times):
-            for call in range(20):
-                wait()
-                start = time.perf_counter()
-                work()
-                wait()
-                if call >= 5:  # After warming up.
-                    own.append(time.perf_counter() - start)
-    return [1e6 * statistics.median(own) for own in times]
+def microseconds(work: Callable[[], Any], repeats: int, wait: Callable[[], None]) -> float:
+    times = []
+    for _ in range(repeats + repeats // 5):
+        wait()
+        start = time.perf_counter()
+        work()
+        wait()
+        times.append(time.perf_counter() - start)
+    return 1e6 * statistics.median(times[-repeats:])
 
 
 def main() -> int:
@@ -165,8 +161,9 @@ def main() -> int:
         print(f"  DISAGREE: {', '.join(failures)}" if failures else "  outputs agree")
         agreed &= not failures
         for name, work in rows:
-            works: list[Callable[[], Any]] = [functools.partial(work, run) for run in (theirs, ours)]
-            slow, fast = microseconds(works, args.repeats, wait)
+            slow, fast = (
+                microseconds(functools.partial(work, run), args.repeats, wait) for run in (theirs, ours)
+            )
             print(f"  {name:30} nerfacc {slow:7.0f} us   marchkit {fast:6.0f} us   {slow / fast:5.1f}x")
     return 0 if agreed else 1
 
