@@ -46,7 +46,8 @@ float test_every_step(const mk::ray& r, const mk::grid_view& grid, const mk::mar
   const mk::detail::stepping steps(options);
   const float t_min =
       options.start_at_box ? std::fmax(r.t_min, intersect(r, grid.bounds()).t_enter) : r.t_min;
-  const float t_first = std::fma(options.jitter ? options.random.uniform(index) : 0.0f, options.step, t_min);
+  const float t_first =
+      mk::detail::fma_exact(options.jitter ? options.random.uniform(index) : 0.0f, options.step, t_min);
   if (!(std::fabs(t_first) < steps.t_limit) || -t_first >= 8388608.0f * options.step) return mk::infinity;
   const mk::detail::lattice edges(steps, t_first);
   int count = 0;
