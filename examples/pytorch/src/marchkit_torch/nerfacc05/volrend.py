@@ -54,13 +54,19 @@ def rendering(
     return colors, opacities, depths, extras
 
 
-def _weights(
-    name: str, source: Tensor, distances: Any, rays: tuple[Any, ...], prefix_trans: Tensor | None
-) -> tuple[Tensor, Tensor, Tensor]:
+def _samples(
+    name: str, source: Tensor, distances: Any, rays: tuple[Any, ...]
+) -> tuple[str, Tensor, Any, _layout.Layout]:
     layout = _layout.resolve(name, _check.shaped(name, source), *rays)
     if distances is not None and layout.offsets is None:
         distances = _spread(distances, source)
-    weights, trans, alphas = _composite.weights(name, source, distances, layout)
+    return name, source, distances, layout
+
+
+def _weights(
+    name: str, source: Tensor, distances: Any, rays: tuple[Any, ...], prefix_trans: Tensor | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    weights, trans, alphas = _composite.weights(*_samples(name, source, distances, rays))
     if prefix_trans is None:
         return weights, trans, alphas
     return weights * prefix_trans, trans * prefix_trans, alphas
@@ -88,10 +94,7 @@ def _visibility(
         _, trans, alphas = _weights(name, source, distances, rays, prefix_trans)
         lit = trans >= early_stop_eps
         return lit & (alphas >= alpha_thre) if alpha_thre > 0 else lit
-    layout = _layout.resolve(name, _check.shaped(name, source), *rays)
-    if distances is not None and layout.offsets is None:
-        distances = _spread(distances, source)
-    return _composite.visibility(name, source, distances, layout, early_stop_eps, alpha_thre)
+    return _composite.visibility(*_samples(name, source, distances, rays), early_stop_eps, alpha_thre)
 
 
 def render_transmittance_from_alpha(
