@@ -26,9 +26,9 @@ TEST_CASE("a diagnosis says what to do" * doctest::test_suite("cpu")) {
   found.compiled_architectures = "750";
   CHECK(says("from code for an older GPU"));
   CHECK(says("Add -arch=sm_90 to nvcc"));
-  found.result = mk::detail::cuda_status(cudaErrorNoDevice, "cudaGetDeviceCount");
+  found.result = mk::cuda_status(cudaErrorNoDevice, "cudaGetDeviceCount");
   CHECK(says("The driver sees no GPU"));
-  found.result = mk::detail::cuda_status(cudaErrorInsufficientDriver, "cudaGetDeviceCount");
+  found.result = mk::cuda_status(cudaErrorInsufficientDriver, "cudaGetDeviceCount");
   found.runtime_version = 13000;
   CHECK(says("The driver is too old. Install one for CUDA 13.0, or compile with CUDA 12.4."));
   found.driver_version = 0;

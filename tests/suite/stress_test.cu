@@ -232,7 +232,7 @@ void check_many_elements(const backend<Executor>& on, int64_t elements) {
 }
 
 #if defined(__CUDACC__)
-void check_cuda(cudaError_t code) { mk::check(mk::detail::cuda_status(code, "a CUDA call")); }
+void check_cuda(cudaError_t code) { mk::check(mk::cuda_status(code, "a CUDA call")); }
 
 void check_streams() {
   std::vector<backend<mk::gpu>> backends;
@@ -256,9 +256,7 @@ auto capture_graph(cudaStream_t stream, const std::function<mk::status()>& calls
   check_cuda(cudaGraphInstantiate(&runnable, graph, 0));
   check_cuda(cudaGraphDestroy(graph));
   const std::shared_ptr<CUgraphExec_st> owner(runnable, cudaGraphExecDestroy);
-  return [owner, stream] {
-    return mk::detail::cuda_status(cudaGraphLaunch(owner.get(), stream), "cudaGraphLaunch");
-  };
+  return [owner, stream] { return mk::cuda_status(cudaGraphLaunch(owner.get(), stream), "cudaGraphLaunch"); };
 }
 
 void check_graph_replay() {

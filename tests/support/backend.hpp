@@ -92,7 +92,7 @@ class backend {
 #if defined(__CUDACC__)
   template <class Calls>
   mk::status through_graph(Calls& calls) const {
-    using mk::detail::cuda_status;
+    using mk::cuda_status;
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t runnable = nullptr;
     MARCHKIT_TRY(
@@ -119,8 +119,8 @@ inline bool gpu_present() { return mk::gpu_available(); }
 inline backend<mk::gpu> gpu_backend(bool captured) {
   static const cudaStream_t stream = [] {
     cudaStream_t created = nullptr;
-    mk::check(mk::detail::cuda_status(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking),
-                                      "cudaStreamCreate"));
+    mk::check(
+        mk::cuda_status(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), "cudaStreamCreate"));
     return created;
   }();
   return backend<mk::gpu>(mk::gpu{stream}, captured);

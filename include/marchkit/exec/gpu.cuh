@@ -16,7 +16,18 @@
 #endif
 
 namespace marchkit {
+
+/// The result of a CUDA call as a status, for MARCHKIT_TRY() or check(). `step` names the call in the
+/// message, and must outlive the status, as a string literal does.
+inline status cuda_status(cudaError_t error, const char* step) {
+  if (error == cudaSuccess) return {};
+  const error_code code = error == cudaErrorMemoryAllocation ? error_code::out_of_memory : error_code::cuda;
+  return {code, step, cudaGetErrorString(error), -1, -1, static_cast<int>(error)};
+}
+
 namespace detail {
+
+using marchkit::cuda_status;
 
 /// Tags the executor with what its file was compiled for. Otherwise the linker would merge the inline
 /// functions of files that were built for different GPUs.
@@ -130,12 +141,6 @@ template <class Tag, class Grid, class Point>
 __global__ void the_members_of_a_grid_for_the_gpu_must_be_marked_MARCHKIT_HOST_DEVICE(const Grid* grid) {
   static_cast<void>(grid->occupied(Point{}));
   static_cast<void>(grid->bounds());
-}
-
-inline status cuda_status(cudaError_t error, const char* step) {
-  if (error == cudaSuccess) return {};
-  const error_code code = error == cudaErrorMemoryAllocation ? error_code::out_of_memory : error_code::cuda;
-  return {code, step, cudaGetErrorString(error), -1, -1, static_cast<int>(error)};
 }
 
 /// The current device's architecture, such as 90, or 0 without one.

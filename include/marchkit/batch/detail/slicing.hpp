@@ -9,7 +9,7 @@
 namespace marchkit::detail {
 
 /// Rays up to this long are never split over groups.
-inline constexpr int longest_unsplit_ray = 2048;
+inline constexpr int longest_unsplit_ray = limits::short_ray;
 
 struct slice {
   int index;
