@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include <marchkit/batch/detail/segment_engine.hpp>
+#include <marchkit/batch/detail/segments/segment_engine.hpp>
 
 #include "tests/oracle/along_rays.hpp"
 #include "tests/support/test.hpp"

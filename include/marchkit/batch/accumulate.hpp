@@ -3,8 +3,8 @@
 // Between samples and rays, for any number of channels. Per-sample values are float, half or bfloat16.
 // No output may overlap an input.
 
-#include "detail/segment_engine.hpp"
-#include "detail/wide_rows.hpp"
+#include "detail/segments/segment_engine.hpp"
+#include "detail/segments/wide_rows.hpp"
 
 namespace marchkit {
 namespace detail {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "background.hpp"
-#include "detail/segment_engine.hpp"
-#include "detail/wide_rows.hpp"
+#include "detail/segments/segment_engine.hpp"
+#include "detail/segments/wide_rows.hpp"
 #include "opacity_source.hpp"
 
 namespace marchkit {

@@ -4,8 +4,8 @@
 // may overlap an input.
 
 #include "../core/atomic.hpp"
-#include "detail/ray_packer.hpp"
-#include "detail/segment_engine.hpp"
+#include "detail/packing/ray_packer.hpp"
+#include "detail/segments/segment_engine.hpp"
 
 namespace marchkit {
 

@@ -3,7 +3,7 @@
 // Statistics of where a ray ends, from its weights w and midpoints m. An empty ray gets 0. No output may
 // overlap an input. The scratch is segment_scratch_bytes(samples).
 
-#include "detail/weighted_intervals.hpp"
+#include "detail/composite/weighted_intervals.hpp"
 
 namespace marchkit {
 

@@ -3,7 +3,7 @@
 // Mip-NeRF 360's distortion loss. A stretch of samples carries its sums relative to one of its own edges, so
 // accuracy does not depend on how far along the ray it lies.
 
-#include "detail/weighted_intervals.hpp"
+#include "detail/composite/weighted_intervals.hpp"
 
 namespace marchkit {
 namespace detail {

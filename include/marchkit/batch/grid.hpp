@@ -3,8 +3,8 @@
 // Building, querying and exporting occupancy grids. Arrays of cells are in the interchange layout:
 // [level][x][y][z], with z fastest.
 
-#include "detail/grid_arguments.hpp"
-#include "detail/grid_index.hpp"
+#include "detail/grid/grid_arguments.hpp"
+#include "detail/grid/grid_index.hpp"
 
 namespace marchkit {
 

@@ -9,7 +9,7 @@
 // where a NaN result counts as 0. A cell is then occupied if value > threshold, or if value > 0 and
 // value >= mean. The mean leaves out invisible cells and those wholly outside a contraction's image.
 
-#include "detail/grid_values.hpp"
+#include "detail/grid/grid_values.hpp"
 
 namespace marchkit {
 

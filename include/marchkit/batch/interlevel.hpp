@@ -3,8 +3,8 @@
 // The loss that teaches a proposal's histogram to bound the final one from above. Both are given as ascending
 // edges, in the same coordinate, with a CDF at each. No output may overlap an input.
 
-#include "detail/bin_arguments.hpp"
-#include "detail/ray_search.hpp"
+#include "detail/resample/bin_arguments.hpp"
+#include "detail/resample/ray_search.hpp"
 
 namespace marchkit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "density_grid_view.hpp"
-#include "detail/camera_sight.hpp"
+#include "detail/grid/camera_sight.hpp"
 
 namespace marchkit {
 

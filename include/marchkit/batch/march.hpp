@@ -1,7 +1,7 @@
 #pragma once
 
-#include "detail/march_count.hpp"
-#include "detail/march_write.hpp"
+#include "detail/march/march_count.hpp"
+#include "detail/march/march_write.hpp"
 
 namespace marchkit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../ray/march_cells.hpp"
-#include "detail/grid_arguments.hpp"
+#include "detail/grid/grid_arguments.hpp"
 
 namespace marchkit {
 

@@ -2,7 +2,7 @@
 
 #include "../ray/composite.hpp"
 #include "detail/arguments.hpp"
-#include "detail/tile_scan.hpp"
+#include "detail/segments/tile_scan.hpp"
 
 namespace marchkit {
 

@@ -3,7 +3,7 @@
 // Between packed samples and a padded array of [rays * samples_per_ray] rows, for any type and any number of
 // channels. Each function is the other's gradient. The arrays must not overlap.
 
-#include "detail/segment_engine.hpp"
+#include "detail/segments/segment_engine.hpp"
 
 namespace marchkit {
 namespace detail {

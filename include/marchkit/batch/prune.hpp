@@ -5,8 +5,8 @@
 // capacity and index type, says where each kept sample came from. No output may overlap an input.
 
 #include "convert.hpp"
-#include "detail/compaction.hpp"
-#include "detail/sample_sink.hpp"
+#include "detail/march/sample_sink.hpp"
+#include "detail/packing/compaction.hpp"
 #include "transmittance.hpp"
 
 namespace marchkit {

@@ -3,7 +3,7 @@
 #include "../group/composite.hpp"
 #include "../group/march.hpp"
 #include "background.hpp"
-#include "detail/grid_arguments.hpp"
+#include "detail/grid/grid_arguments.hpp"
 
 namespace marchkit {
 

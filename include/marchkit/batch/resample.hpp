@@ -4,7 +4,7 @@
 // ray gets: bin_layout::dense(), or the result of resampled_offsets(). A ray with no input that is given bins
 // all the same gets them at 0, with no width. No output may overlap an input.
 
-#include "detail/center_resampling.hpp"
+#include "detail/resample/center_resampling.hpp"
 
 namespace marchkit {
 

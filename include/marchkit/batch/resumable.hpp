@@ -7,7 +7,7 @@
 // No call waits for the host, and a round with no live rays changes nothing.
 
 #include "composite.hpp"
-#include "detail/live_rays.hpp"
+#include "detail/march/live_rays.hpp"
 #include "march.hpp"
 
 namespace marchkit {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../ray/path.hpp"
-#include "detail/segment_engine.hpp"
+#include "detail/segments/segment_engine.hpp"
 
 namespace marchkit {
 

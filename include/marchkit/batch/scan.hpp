@@ -4,7 +4,7 @@
 // float; any other trivially copyable type as itself. A scan's output may be the same array as its input.
 // The scratch is segment_scratch_bytes(layout, sizeof(value)).
 
-#include "detail/segment_engine.hpp"
+#include "detail/segments/segment_engine.hpp"
 
 namespace marchkit {
 

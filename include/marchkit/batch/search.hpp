@@ -3,8 +3,8 @@
 // Searching and merging each ray's ascending values. Values out of order give meaningless results, within
 // bounds. No output may overlap an input.
 
-#include "detail/bin_writer.hpp"
-#include "detail/ray_search.hpp"
+#include "detail/resample/bin_writer.hpp"
+#include "detail/resample/ray_search.hpp"
 
 namespace marchkit {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "convert.hpp"
-#include "detail/bin_arguments.hpp"
+#include "detail/resample/bin_arguments.hpp"
 
 namespace marchkit {
 

@@ -4,7 +4,7 @@
 // the same array. Rays without values are skipped.
 
 #include "../ray/spacing.hpp"
-#include "detail/bin_arguments.hpp"
+#include "detail/resample/bin_arguments.hpp"
 
 namespace marchkit {
 

@@ -4,7 +4,7 @@
 // cut at the slices' borders: the first launch summarises each piece, and a second combines the summaries in
 // order and sweeps the pieces. Nothing is atomic, so the same call gives the same bits.
 
-#include "arguments.hpp"
+#include "../arguments.hpp"
 #include "run_sweeper.hpp"
 #include "slicing.hpp"
 

@@ -3,8 +3,8 @@
 // Shares packed rays out evenly, whatever their lengths. Rays and samples are merged into one sequence, in
 // which each ray takes a few places after its samples, and that is cut into equal slices.
 
-#include "../../core/segments.hpp"
-#include "../../group/scan.hpp"
+#include "../../../core/segments.hpp"
+#include "../../../group/scan.hpp"
 
 namespace marchkit::detail {
 

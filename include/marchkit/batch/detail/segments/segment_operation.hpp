@@ -23,7 +23,7 @@
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
 
-#include "../../exec/executor.hpp"
+#include "../../../exec/executor.hpp"
 #include "tile_scan.hpp"
 
 namespace marchkit::detail {

@@ -3,9 +3,9 @@
 // Derives a grid's windows and occupied bounds from its bricks, in two launches. A window of scale 2 at
 // an even position is a brick of 4x4x4 blocks, so the second launch repeats the first on those.
 
-#include "../../exec/executor.hpp"
-#include "../../group/scan.hpp"
-#include "../../ray/grid_view.hpp"
+#include "../../../exec/executor.hpp"
+#include "../../../group/scan.hpp"
+#include "../../../ray/grid_view.hpp"
 
 namespace marchkit::detail {
 

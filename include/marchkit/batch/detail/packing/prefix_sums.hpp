@@ -3,9 +3,9 @@
 // An exclusive sum in one launch, with no atomics and no scratch to clear. The items are cut into at most
 // 128 parts and a group scans each; a later kernel adds the earlier parts' totals as it reads.
 
-#include "../../exec/executor.hpp"
-#include "../../group/scan.hpp"
-#include "../scratch.hpp"
+#include "../../../exec/executor.hpp"
+#include "../../../group/scan.hpp"
+#include "../../scratch.hpp"
 
 namespace marchkit::detail {
 

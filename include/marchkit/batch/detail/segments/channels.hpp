@@ -3,8 +3,8 @@
 // Up to four channels ride through a scan in a lane's registers. With more, the lanes spread across the
 // channels instead, and take each sample's weight and ray from shared memory.
 
-#include "../../core/status.hpp"
-#include "tile.hpp"
+#include "../../../core/status.hpp"
+#include "../tile.hpp"
 
 namespace marchkit::detail {
 

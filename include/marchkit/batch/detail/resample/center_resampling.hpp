@@ -2,7 +2,7 @@
 
 // The centres convention: a group stages a ray's CDF, inverts it, and puts edges between the centres.
 
-#include "../../core/random.hpp"
+#include "../../../core/random.hpp"
 #include "bin_writer.hpp"
 #include "cdf_stage.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../../ray/grid_concept.hpp"
-#include "../../ray/march.hpp"
-#include "arguments.hpp"
+#include "../../../ray/grid_concept.hpp"
+#include "../../../ray/march.hpp"
+#include "../arguments.hpp"
 
 namespace marchkit::detail {
 

@@ -3,9 +3,9 @@
 // A stable compaction of samples that ignores where rays begin: count each block's kept samples, scan the
 // counts, and copy. A ray's new offset is the number of kept samples before its old one.
 
-#include "../../core/segments.hpp"
+#include "../../../core/segments.hpp"
+#include "../tile.hpp"
 #include "prefix_sums.hpp"
-#include "tile.hpp"
 
 namespace marchkit::detail {
 

@@ -3,9 +3,9 @@
 // A run is a stretch of samples that one group sweeps tile by tile: some whole rays, or a piece of a long
 // one. A table in shared memory marks where its rays start.
 
-#include "../../core/segments.hpp"
-#include "../../group/scan.hpp"
-#include "tile.hpp"
+#include "../../../core/segments.hpp"
+#include "../../../group/scan.hpp"
+#include "../tile.hpp"
 
 namespace marchkit::detail {
 

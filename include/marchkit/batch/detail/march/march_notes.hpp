@@ -2,8 +2,8 @@
 
 // What the counting pass leaves for the writing pass, so that it need not march again.
 
-#include "grid_arguments.hpp"
-#include "ray_packer.hpp"
+#include "../grid/grid_arguments.hpp"
+#include "../packing/ray_packer.hpp"
 
 namespace marchkit::detail {
 

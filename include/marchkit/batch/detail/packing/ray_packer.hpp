@@ -3,8 +3,8 @@
 // Turns a count per ray into offsets and a report, keeping the whole rays that fit. A task is a few rays
 // in a row, with a lane for each. One kernel records, the sums are scanned, and the next kernel places.
 
-#include "../../core/segments.hpp"
-#include "../../ray/path.hpp"
+#include "../../../core/segments.hpp"
+#include "../../../ray/path.hpp"
 #include "prefix_sums.hpp"
 
 namespace marchkit::detail {

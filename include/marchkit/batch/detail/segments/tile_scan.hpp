@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../../group/scan.hpp"
-#include "tile.hpp"
+#include "../../../group/scan.hpp"
+#include "../tile.hpp"
 
 namespace marchkit::detail {
 

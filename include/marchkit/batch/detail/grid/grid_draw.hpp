@@ -3,7 +3,7 @@
 // Which cells an update visits, and at which points. Both depend only on the seed, the update's number and
 // the grid's bits and marks, so any kernel on any executor can work them out again.
 
-#include "compaction.hpp"
+#include "../packing/compaction.hpp"
 #include "grid_planes.hpp"
 
 namespace marchkit::detail {

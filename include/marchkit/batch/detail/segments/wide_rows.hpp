@@ -2,7 +2,7 @@
 
 // Moves data between a tile's samples and their rays, with the lanes spread across many channels.
 
-#include "../../core/segments.hpp"
+#include "../../../core/segments.hpp"
 #include "channels.hpp"
 
 namespace marchkit::detail {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "../../core/segments.hpp"
-#include "../../exec/executor.hpp"
-#include "../../ray/path.hpp"
-#include "tile.hpp"
+#include "../../../core/segments.hpp"
+#include "../../../exec/executor.hpp"
+#include "../../../ray/path.hpp"
+#include "../tile.hpp"
 
 namespace marchkit::detail {
 

@@ -4,7 +4,7 @@
 // which are 16 bits of the grid and four rows of 16 bytes among the values. A group owns a tile of 32
 // consecutive planes of one level.
 
-#include "../density_grid_view.hpp"
+#include "../../density_grid_view.hpp"
 
 namespace marchkit::detail {
 

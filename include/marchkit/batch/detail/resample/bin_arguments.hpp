@@ -2,8 +2,8 @@
 
 // Checks of the types in core/bins.hpp, and one ray's share of them.
 
-#include "../../core/bins.hpp"
-#include "arguments.hpp"
+#include "../../../core/bins.hpp"
+#include "../arguments.hpp"
 
 namespace marchkit::detail {
 

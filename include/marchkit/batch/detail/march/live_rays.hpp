@@ -2,9 +2,9 @@
 
 // The kernels that keep a resumable_state. Slot i of a chunk belongs to the i-th live ray.
 
-#include "../../ray/composite.hpp"
-#include "../resumable_state.hpp"
-#include "compaction.hpp"
+#include "../../../ray/composite.hpp"
+#include "../../resumable_state.hpp"
+#include "../packing/compaction.hpp"
 
 namespace marchkit::detail {
 

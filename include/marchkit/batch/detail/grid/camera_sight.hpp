@@ -3,10 +3,10 @@
 // Bounds on what a camera sees and on where a cell lies, such that a few plane tests can only err towards
 // "seen".
 
-#include "../../exec/executor.hpp"
-#include "../../group/scan.hpp"
-#include "../../ray/camera.hpp"
-#include "../../ray/grid_geometry.hpp"
+#include "../../../exec/executor.hpp"
+#include "../../../group/scan.hpp"
+#include "../../../ray/camera.hpp"
+#include "../../../ray/grid_geometry.hpp"
 
 namespace marchkit::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "segment_engine.hpp"
+#include "../segments/segment_engine.hpp"
 
 namespace marchkit::detail {
 

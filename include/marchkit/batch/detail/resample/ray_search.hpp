@@ -2,8 +2,8 @@
 
 // Searching and summing along one ray.
 
-#include "../../core/view.hpp"
-#include "../../group/scan.hpp"
+#include "../../../core/view.hpp"
+#include "../../../group/scan.hpp"
 
 namespace marchkit::detail {
 

@@ -2,7 +2,7 @@
 
 // Writing ray_bins and their offsets.
 
-#include "../convert.hpp"
+#include "../../convert.hpp"
 #include "bin_arguments.hpp"
 
 namespace marchkit::detail {

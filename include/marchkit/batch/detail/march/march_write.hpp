@@ -3,8 +3,8 @@
 // The writing pass. It expands the words that the counting pass kept: each lane finds the word and step of a
 // few neighbouring outputs, so that every store is aligned and full.
 
-#include "../../group/march.hpp"
-#include "grid_arguments.hpp"
+#include "../../../group/march.hpp"
+#include "../grid/grid_arguments.hpp"
 #include "march_notes.hpp"
 #include "sample_sink.hpp"
 

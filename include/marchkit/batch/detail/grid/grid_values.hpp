@@ -2,7 +2,7 @@
 
 // The kernels that change a grid's values, and those that turn the values into a mean and bits.
 
-#include "../../core/atomic.hpp"
+#include "../../../core/atomic.hpp"
 #include "grid_draw.hpp"
 
 namespace marchkit::detail {
