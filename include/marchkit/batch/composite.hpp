@@ -1,8 +1,7 @@
 #pragma once
 
 #include "background.hpp"
-#include "detail/segments/segment_engine.hpp"
-#include "detail/segments/wide_rows.hpp"
+#include "detail/composite/composite_operation.hpp"
 #include "opacity_source.hpp"
 
 namespace marchkit {
@@ -19,121 +18,6 @@ struct composite_outputs {
   // For each sample.
   view<float> weights = {}, transmittance = {}, alpha = {};
 };
-
-namespace detail {
-
-/// Channels is 0 for no values, up to 4, or dynamic_channels for more.
-template <class Source, class T, int Channels>
-struct composite_operation : segment_operation {
-  static constexpr bool wide = Channels == dynamic_channels;
-  static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, finishes = true, zeros_are_neutral = true;
-  static constexpr bool finishes_empty_rays = wide, needs_rays = wide, splits_long_rays = !wide;
-  static constexpr int items = wide ? 8 : 4, resident_warps = wide ? 16 : 20;
-  using sums = composited<carried>;
-  template <int Lanes>
-  using shared = wide_memory<Channels, items * Lanes>;
-
-  monoid<sums, front_to_back> forward;
-  segments layout;
-  opacity_reader<Source> opacity;
-  view<const T, Channels> values;
-  background_color background;
-  composite_outputs out;
-
-  struct data {
-    opacity_tile<Source, items> opacity;
-    narrow_packet<T, Channels, items> values;
-  };
-
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, shared<Group::size>& /*memory*/,
-                            const tile<items>& at) const {
-    return {opacity.load(at), load_if_narrow(values, at)};
-  }
-
-  MARCHKIT_INLINE sums forward_term(const data& d, int j) const {
-    float row[greater(carried, 1)] = {};
-    if constexpr (carried > 0) {
-      MARCHKIT_UNROLL
-      for (int c = 0; c < carried; ++c) row[c] = d.values[j * carried + c];
-    }
-    return sums::of_sample(d.opacity.light(j), d.opacity.midpoint(j), row);
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group,
-                             [[maybe_unused]] shared<Group::size>& memory, const tile<items>& at,
-                             const data& d, const sums (&before)[items],
-                             const nothing (& /*after*/)[items]) const {
-    const auto weight = [&](int j, int /*channel*/ = 0) {
-      return before[j].light.transmittance * d.opacity.light(j).opacity;
-    };
-    store_rows(out.weights, at, weight);
-    store_rows(out.transmittance, at, [&](int j, int /*channel*/) { return before[j].light.transmittance; });
-    store_rows(out.alpha, at, [&](int j, int /*channel*/) { return d.opacity.light(j).opacity; });
-    if constexpr (wide) {
-      if (!out.color.present()) return;
-      const int origin = share_tile(group, memory, at, weight, [&](int j) {
-        return over(before[j].light, d.opacity.light(j)).transmittance;
-      });
-      wide_accumulate(group, memory, origin, at, layout, values, out.color, background);
-    }
-  }
-
-  MARCHKIT_INLINE void finish(int ray, const sums& total) const {
-    if (out.opacity.present()) out.opacity(ray) = total.light.opacity;
-    if (out.depth.present()) out.depth(ray) = total.depth;
-    if (!out.color.present()) return;
-    MARCHKIT_UNROLL
-    for (int c = 0; c != carried; ++c)
-      out.color(ray, c) = add_product(total.light.transmittance, background(ray, c), total.color[c]);
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE void finish_empty(const Group& group, int first_ray, uint32_t empty) const {
-    if (out.color.present()) wide_fill(group, first_ray, empty, out.color, background);
-  }
-};
-
-/// The arrays of composite_outputs, or of their gradients.
-template <class Executor, class Arrays>
-void check_composited(arguments<Executor>& check, const segments& layout, const Arrays& arrays, int channels,
-                      const char* const (&names)[6]) {
-  check.absent_or_exactly(names[0], arrays.color, layout.rays(), channels);
-  check.absent_or_exactly(names[1], arrays.opacity, layout.rays())
-      .absent_or_exactly(names[2], arrays.depth, layout.rays());
-  check.absent_or_at_least(names[3], arrays.weights, layout.capacity());
-  check.absent_or_at_least(names[4], arrays.transmittance, layout.capacity())
-      .absent_or_at_least(names[5], arrays.alpha, layout.capacity());
-}
-
-template <int Channels, class Executor, class Source, class T>
-status run_composite(const Executor& executor, const intervals& samples, const Source& source,
-                     view<const T, dynamic_channels> values, const composite_options& options,
-                     const composite_outputs& output, const scratch_view& scratch) {
-  arguments check(executor);
-  check_opacity(check, samples, source, output.depth.present());
-  if constexpr (Channels == 0) {
-    check.require(!output.color.present(), "output.color", "needs values to composite");
-  } else {
-    check.at_least("values", values, samples.layout.capacity());
-    options.background.check_arguments(check, samples.layout.rays(), values.channels());
-  }
-  check_composited(check, samples.layout, output, values.channels(),
-                   {"output.color", "output.opacity", "output.depth", "output.weights",
-                    "output.transmittance", "output.alpha"});
-  const composite_operation<Source, T, Channels> op{{},
-                                                    {},
-                                                    samples.layout,
-                                                    {samples, source, output.depth.present()},
-                                                    with_channels<Channels>(values),
-                                                    options.background,
-                                                    output};
-  return run_segments(executor, check, samples.layout, op, scratch);
-}
-
-}  // namespace detail
 
 /// Composites each ray front to back, in one pass:
 ///
@@ -152,8 +36,8 @@ status composite(const Executor& executor, const intervals& samples, const Sourc
   const auto input = detail::as_view(values);
   const view<const detail::stored_in<const Values>, dynamic_channels> any = input;
   return detail::dispatch_channels(input, [&](auto count) {
-    return detail::run_composite<decltype(count)::value>(executor, samples, source, any, options, output,
-                                                         scratch);
+    return detail::run_composite<decltype(count)::value>(executor, samples, source, any, options.background,
+                                                         output, scratch);
   });
 }
 

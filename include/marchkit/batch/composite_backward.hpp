@@ -1,6 +1,7 @@
 #pragma once
 
 #include "composite.hpp"
+#include "detail/composite/composite_gradient.hpp"
 
 namespace marchkit {
 
@@ -21,187 +22,6 @@ struct sample_gradients {
   view<float> t_starts = {}, t_ends = {};
 };
 
-namespace detail {
-
-/// A stretch's opacity and its composited slope. Only absolute accuracy matters here, so no transmittance.
-struct slope_behind {
-  float opacity = 0.0f, slope = 0.0f;
-
-  friend MARCHKIT_INLINE slope_behind over(slope_behind front, slope_behind back) {
-    const float through = 1.0f - front.opacity;
-    return {add_product(through, back.opacity, front.opacity), add_product(through, back.slope, front.slope)};
-  }
-};
-
-/// With g[i] the loss's slope in w[i], the slope in alpha[i] is T[i] (g[i] - R[i]), where R[i] composites g
-/// over the samples behind i. So it takes a scan each way, and no division.
-template <class Source, class T, int Channels>
-struct composite_gradient_operation : segment_operation {
-  static constexpr bool wide = Channels == dynamic_channels;
-  static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, needs_rays = true, prepares_rays = true, zeros_are_neutral = true;
-  // As many as fit without spilling.
-  static constexpr int resident_warps =
-      wide || (Channels == 1 && sizeof(T) == 2) ? 16 : (Channels == 3 ? 20 : 12);
-  static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
-  static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
-
-  dimming<Source> forward;
-  monoid<slope_behind, front_to_back> backward;
-  opacity_reader<Source> opacity;
-  view<const T, Channels> values;
-  background_color background;
-  composite_gradients upstream;
-  sample_gradients<typename Source::element_type, T> out;
-
-  struct ray_slopes {
-    float color[greater(carried, 1)] = {};
-    float opacity = 0.0f;  ///< Less what the background loses.
-    float depth = 0.0f;
-  };
-
-  template <int Lanes>
-  struct shared {
-    ray_slopes rays[most_prepared_rays];
-    wide_memory<Channels, items * Lanes> tile;
-  };
-
-  struct data {
-    opacity_tile<Source, items> opacity;
-    float slopes[items] = {};  ///< g.
-    packet<float, items> grad_transmittance = {};
-  };
-
-  template <class Memory>
-  MARCHKIT_INLINE void prepare(Memory& memory, int place, int ray) const {
-    memory.rays[place] = slopes_of(ray);
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE data load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
-                                    const tile<items>& at) const {
-    return {opacity.load(at)};
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
-                            const tile<items>& at) const {
-    data d{opacity.load(at)};
-    [[maybe_unused]] const auto row = load_if_narrow(values, at);
-    const auto grad_weights = load_rows_if_present(upstream.weights, at);
-    d.grad_transmittance = load_rows_if_present(upstream.transmittance, at);
-
-    MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
-      const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
-      d.slopes[j] = add_product(ray.depth, d.opacity.midpoint(j), ray.opacity + grad_weights[j]);
-      if constexpr (carried > 0) {
-        MARCHKIT_UNROLL
-        for (int c = 0; c < carried; ++c)
-          d.slopes[j] = add_product(ray.color[c], row[j * carried + c], d.slopes[j]);
-      }
-    }
-    if constexpr (wide) {
-      if (!upstream.color.present()) return d;
-      const int origin = share_tile(
-          group, memory.tile, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
-      wide_dots(group, memory.tile, origin, at, values, upstream.color);
-      MARCHKIT_UNROLL
-      for (int j = 0; j < items; ++j) d.slopes[j] = memory.tile.extras[at.first - origin + j];
-    }
-    return d;
-  }
-
-  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
-  MARCHKIT_INLINE slope_behind backward_term(const data& d, int j) const {
-    const float alpha = d.opacity.light(j).opacity;
-    return {alpha, add_product(alpha, d.slopes[j], d.grad_transmittance[j])};
-  }
-
-  template <class Group, class Dimming>
-  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
-                             const tile<items>& at, const data& d, const Dimming (&before)[items],
-                             const slope_behind (&after)[items]) const {
-    const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
-    const auto weight = [&](int j) { return transmittance_of(before[j]) * d.opacity.light(j).opacity; };
-    const auto by_alpha = [&](int j) {
-      return add_product(transmittance_of(before[j]), d.slopes[j] - after[j].slope, grad_alpha[j]);
-    };
-    const auto by_thickness = [&](int j) { return by_alpha(j) * d.opacity.light(j).transmittance; };
-    const auto by_width = [&](int j) {
-      return Source::is_density && is_finite(d.opacity.values[j]) ? by_thickness(j) * d.opacity.values[j]
-                                                                  : 0.0f;
-    };
-    const auto ray = [&](int j) -> const ray_slopes& { return memory.rays[at.rays[j] - at.first_ray]; };
-    const auto by_edge = [&](int j) { return 0.5f * ray(j).depth * weight(j); };
-
-    store_rows(out.source, at, [&](int j, int /*channel*/) {
-      return Source::is_density ? by_thickness(j) * d.opacity.width(j) : by_alpha(j);
-    });
-    store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge(j) - by_width(j); });
-    store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
-    if constexpr (carried > 0) {
-      store_rows(with_channels<carried>(out.values), at,
-                 [&](int j, int c) { return weight(j) * ray(j).color[c]; });
-    } else if constexpr (wide) {
-      if (!out.values.present()) return;
-      const int origin = share_tile(group, memory.tile, at, weight, [](int /*j*/) { return 0.0f; });
-      wide_scatter(group, memory.tile, origin, at, upstream.color, out.values);
-    }
-  }
-
- private:
-  MARCHKIT_INLINE ray_slopes slopes_of(int ray) const {
-    ray_slopes slopes;
-    if (upstream.opacity.present()) slopes.opacity = upstream.opacity(ray);
-    if (upstream.depth.present()) slopes.depth = upstream.depth(ray);
-    if (!upstream.color.present()) return slopes;
-    MARCHKIT_UNROLL
-    for (int c = 0; c != carried; ++c) slopes.color[c] = upstream.color(ray, c);
-    if (background.is_black()) return slopes;
-    MARCHKIT_NO_UNROLL
-    for (int c = 0; c < upstream.color.channels(); ++c)
-      slopes.opacity = add_product(-upstream.color(ray, c), background(ray, c), slopes.opacity);
-    return slopes;
-  }
-};
-
-template <int Channels, class Executor, class Source, class T>
-status run_composite_backward(const Executor& executor, const intervals& samples, const Source& source,
-                              view<const T, dynamic_channels> values, const composite_options& options,
-                              const composite_gradients& upstream,
-                              const sample_gradients<typename Source::element_type, T>& output,
-                              const scratch_view& scratch) {
-  const int64_t n = samples.layout.capacity();
-  arguments check(executor);
-  check_opacity(check, samples, source, upstream.depth.present());
-  if constexpr (Channels == 0) {
-    check.require(!upstream.color.present(), "gradients.color", "needs the values that were composited");
-    check.require(!output.values.present(), "output.values", "needs the values that were composited");
-  } else {
-    check.at_least("values", values, n)
-        .absent_or_at_least("output.values", output.values, n, values.channels());
-    options.background.check_arguments(check, samples.layout.rays(), values.channels());
-  }
-  check_composited(check, samples.layout, upstream, values.channels(),
-                   {"gradients.color", "gradients.opacity", "gradients.depth", "gradients.weights",
-                    "gradients.transmittance", "gradients.alpha"});
-  check.absent_or_at_least("output.source", output.source, n);
-  check.absent_or_at_least("output.t_starts", output.t_starts, n)
-      .absent_or_at_least("output.t_ends", output.t_ends, n);
-  const composite_gradient_operation<Source, T, Channels> op{{},
-                                                             {},
-                                                             {},
-                                                             {samples, source, upstream.depth.present()},
-                                                             with_channels<Channels>(values),
-                                                             options.background,
-                                                             upstream,
-                                                             output};
-  return run_segments(executor, check, samples.layout, op, scratch);
-}
-
-}  // namespace detail
-
 /// The gradients of composite(), from the same inputs; it needs nothing saved from the forward pass. They
 /// stay finite for alpha = 1 and for an infinite density, whose gradient through the width is 0. No output
 /// may overlap an input. The scratch is segment_scratch_bytes(samples).
@@ -214,8 +34,8 @@ status composite_backward(
   const auto input = detail::as_view(values);
   const view<const detail::stored_in<const Values>, dynamic_channels> any = input;
   return detail::dispatch_channels(input, [&](auto count) {
-    return detail::run_composite_backward<decltype(count)::value>(executor, samples, source, any, options,
-                                                                  gradients, output, scratch);
+    return detail::run_composite_backward<decltype(count)::value>(
+        executor, samples, source, any, options.background, gradients, output, scratch);
   });
 }
 

@@ -53,19 +53,4 @@ inline bool grid_update_due(int64_t step, const grid_update_options& options = {
   return options.interval < 1 || step % options.interval == 0;
 }
 
-namespace detail {
-
-template <class Executor>
-status check_density_grid(const Executor& executor, const density_grid_view& state) {
-  MARCHKIT_TRY(check_grid(executor, state.view()));
-  const int64_t cells = state.grid.shape().cells();
-  arguments check(executor);
-  check.exactly("state.values", state.values, cells)
-      .absent_or_exactly("state.invisible", state.invisible, cells);
-  check.required_pointer("state.updates", state.updates);
-  check.required_pointer("state.mean", state.mean);
-  return check.result();
-}
-
-}  // namespace detail
 }  // namespace marchkit

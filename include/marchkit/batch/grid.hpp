@@ -3,118 +3,13 @@
 // Building, querying and exporting occupancy grids. Arrays of cells are in the interchange layout:
 // [level][x][y][z], with z fastest.
 
+#include "detail/grid/brick_packer.hpp"
 #include "detail/grid/grid_arguments.hpp"
-#include "detail/grid/grid_index.hpp"
+#include "detail/grid/grid_queries.hpp"
 
 namespace marchkit {
 
 enum class occupancy { empty, full };
-
-namespace detail {
-
-/// A lane for each 4x4 plane of a brick. Calls test(grid_cell, linear index).
-template <class Test>
-struct brick_packer {
-  grid_geometry geometry;
-  word_array bricks;
-  uint64_t* words;
-  Test test;
-
-  MARCHKIT_INLINE void operator()(int64_t i) const {
-    const ivec3 size = geometry.shape().resolution;
-    const int brick = static_cast<int>(i / 4), plane = static_cast<int>(i % 4);
-    const grid_cell at = bricks.position(brick);
-    const ivec3 corner{4 * at.index.x + plane, 4 * at.index.y, 4 * at.index.z};
-    uint32_t found = 0;
-    MARCHKIT_UNROLL
-    for (int bit = 0; bit < 16; ++bit) {
-      const grid_cell cell{at.level, {corner.x, corner.y + bit / 4, corner.z + bit % 4}};
-      const bool inside = cell.index.x < size.x && cell.index.y < size.y && cell.index.z < size.z;
-      found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
-    }
-    const auto bits = static_cast<uint16_t>(found);
-    memcpy(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, &bits, sizeof(bits));
-  }
-};
-
-/// Sets every cell to test(grid_cell, linear index). The grid has been checked.
-template <class Executor, class Test>
-status pack_grid(const Executor& executor, const Test& test, const mutable_grid_view& grid) {
-  const word_array bricks = grid_storage(grid.shape()).bricks;
-  MARCHKIT_TRY(
-      executor.for_each(4 * int64_t{bricks.words(grid.shape().levels)},
-                        brick_packer<Test>{grid.geometry(), bricks, grid.mutable_words().data(), test}));
-  return rebuild_index(executor, grid);
-}
-
-template <class Executor>
-status check_grid(const Executor& executor, const grid_view& grid) {
-  arguments check(executor);
-  check_grid(check, grid);
-  return check.result();
-}
-
-inline bool same_cells(const grid_shape& a, const grid_shape& b) {
-  return a.bounds.lo == b.bounds.lo && a.bounds.hi == b.bounds.hi && a.resolution == b.resolution &&
-         a.levels == b.levels && a.contraction == b.contraction;
-}
-
-struct constant_cells {
-  bool value;
-  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int /*i*/) const { return value; }
-};
-
-template <class T>
-struct cells_above {
-  view<const T> values;
-  computed<T> threshold;
-  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int i) const {
-    return values.load(i) > threshold;
-  }
-};
-
-template <class Predicate>
-struct cells_where {
-  grid_geometry geometry;
-  Predicate predicate;
-
-  MARCHKIT_INLINE bool operator()(const grid_cell& cell, int /*i*/) const {
-    if constexpr (std::is_invocable_v<const Predicate&, grid_cell>) {
-      return predicate(cell);
-    } else {
-      const maybe_point center = geometry.point_in(cell);
-      return center.valid && predicate(center.point);
-    }
-  }
-};
-
-struct cell_exporter {
-  grid_view grid;
-  view<uint8_t> cells;
-  MARCHKIT_INLINE void operator()(int64_t i) const {
-    cells(i) = grid.occupied(grid.geometry().cell_at(static_cast<int>(i))) ? 1 : 0;
-  }
-};
-
-template <class Grid>
-struct point_query {
-  Grid grid;
-  view<const float, 3> points;
-  view<uint8_t> occupied;
-  MARCHKIT_INLINE void operator()(int64_t i) const { occupied(i) = grid.occupied(points.load3(i)) ? 1 : 0; }
-};
-
-struct point_locator {
-  grid_geometry geometry;
-  view<const float, 3> points;
-  view<int32_t> cells;
-  MARCHKIT_INLINE void operator()(int64_t i) const {
-    const vec3 p = points.load3(i);
-    cells(i) = geometry.covers(p) ? geometry.linear_index(geometry.locate(p)) : -1;
-  }
-};
-
-}  // namespace detail
 
 /// Makes every cell empty or full.
 template <class Executor>

@@ -9,6 +9,7 @@
 // where a NaN result counts as 0. A cell is then occupied if value > threshold, or if value > 0 and
 // value >= mean. The mean leaves out invisible cells and those wholly outside a contraction's image.
 
+#include "density_grid_view.hpp"
 #include "detail/grid/grid_values.hpp"
 
 namespace marchkit {
@@ -38,17 +39,6 @@ inline int64_t grid_point_capacity(const grid_shape& shape, const grid_update_op
   return detail::lesser(shape.cells(), (uniform + detail::occupied_quota(shape)) * shape.levels);
 }
 
-namespace detail {
-
-/// The last checks of every call here.
-template <class Executor>
-status check_update(arguments<Executor>& check, const grid_update_options& options, const grid_shape& shape,
-                    const scratch_view& scratch, scratch_arena& arena) {
-  return check.also(validate(options)).scratch(scratch, grid_update_scratch_bytes(shape), arena).result();
-}
-
-}  // namespace detail
-
 /// One update, with `float field(vec3)` evaluated inside the kernel. The field must not read this grid.
 template <class Executor, class Field>
 status update_grid(const Executor& executor, const Field& field, const grid_update_options& options,
@@ -59,7 +49,9 @@ status update_grid(const Executor& executor, const Field& field, const grid_upda
   MARCHKIT_TRY(detail::check_density_grid(executor, state));
   detail::arguments check(executor);
   detail::scratch_arena arena;
-  MARCHKIT_TRY(detail::check_update(check, options, state.grid.shape(), scratch, arena));
+  MARCHKIT_TRY(check.also(validate(options))
+                   .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
+                   .result());
   const detail::grid_draw draw(state, options, arena);
   const detail::mean_reducer sums(draw.planes.tiling(), arena);
   MARCHKIT_TRY(draw.ranks.count(executor));
@@ -81,7 +73,9 @@ status draw_grid_points(const Executor& executor, const density_grid_view& state
       .exactly("points.cells", points.cells, points.positions.rows());
   check.required_pointer("points.count", points.count);
   detail::scratch_arena arena;
-  MARCHKIT_TRY(detail::check_update(check, options, state.grid.shape(), scratch, arena));
+  MARCHKIT_TRY(check.also(validate(options))
+                   .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
+                   .result());
   const detail::grid_draw draw(state, options, arena);
   const detail::prefix_sums<detail::kept_count> sums(draw.planes.tiling().tiles, arena);
   detail::point_lister lister{{}, draw, sums, points.positions, points.cells, points.count, false};
@@ -109,7 +103,9 @@ status apply_grid_values(const Executor& executor, view<const int32_t> cells, co
       .pointer("count", count)
       .at_least("results", found, cells.rows());
   detail::scratch_arena arena;
-  MARCHKIT_TRY(detail::check_update(check, options, state.grid.shape(), scratch, arena));
+  MARCHKIT_TRY(check.also(validate(options))
+                   .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
+                   .result());
   const detail::grid_planes planes(state);
   const detail::mean_reducer sums(planes.tiling(), arena);
   const detail::value_rule rule{options.decay, options.scale};
@@ -129,34 +125,20 @@ status threshold_grid(const Executor& executor, const grid_update_options& optio
   MARCHKIT_TRY(detail::check_density_grid(executor, state));
   detail::arguments check(executor);
   detail::scratch_arena arena;
-  MARCHKIT_TRY(detail::check_update(check, options, state.grid.shape(), scratch, arena));
+  MARCHKIT_TRY(check.also(validate(options))
+                   .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
+                   .result());
   const detail::grid_planes planes(state);
   const detail::mean_reducer sums(planes.tiling(), arena);
   MARCHKIT_TRY(executor.for_each_group(sums.tiles, detail::value_cleaner{{}, planes, 0, sums.tile_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, nullptr);
 }
 
-namespace detail {
-
-struct state_clearer {
-  density_grid_view state;
-
-  MARCHKIT_INLINE void operator()(int64_t i) const {
-    state.values[i] = 0.0f;
-    if (!state.invisible.empty()) state.invisible[i] = 0;
-    if (i != 0) return;
-    *state.updates = 0;
-    *state.mean = 0.0f;
-  }
-};
-
-}  // namespace detail
-
 /// Starts afresh: every cell empty or full, and the values, marks, update count and mean 0.
 template <class Executor>
 status reset_grid(const Executor& executor, occupancy start, const density_grid_view& state) {
   MARCHKIT_TRY(detail::check_density_grid(executor, state));
-  MARCHKIT_TRY(executor.for_each(state.values.size(), detail::state_clearer{state}));
+  MARCHKIT_TRY(executor.for_each(state.values.size(), detail::state_clearer<density_grid_view>{state}));
   return fill_grid(executor, start, state.grid);
 }
 

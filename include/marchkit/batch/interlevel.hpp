@@ -3,8 +3,7 @@
 // The loss that teaches a proposal's histogram to bound the final one from above. Both are given as ascending
 // edges, in the same coordinate, with a CDF at each. No output may overlap an input.
 
-#include "detail/resample/bin_arguments.hpp"
-#include "detail/resample/ray_search.hpp"
+#include "detail/resample/interlevel.hpp"
 
 namespace marchkit {
 
@@ -15,124 +14,6 @@ struct interlevel_inputs {
   view<const float> proposal_cdf;  ///< A row per proposal edge.
 };
 
-namespace detail {
-
-/// A bin's bound is proposal_cdf[right] - proposal_cdf[left].
-struct interlevel_term {
-  int left = 0, right = 0;
-  float excess = 0.0f;    ///< max(0, w - bound).
-  float relative = 0.0f;  ///< That over w + 1e-7.
-};
-
-class interlevel_ray {
- public:
-  MARCHKIT_INLINE interlevel_ray(const interlevel_inputs& in, int64_t ray)
-      : first_bin(in.layout.bins.offset(static_cast<int>(ray))),
-        bins(in.layout.count(static_cast<int>(ray))),
-        proposal(in.proposal_edges.layout, ray),
-        edges_(ray_rows(in.layout.edges, ray).of(in.edges)),
-        cdf_(ray_rows(in.layout.edges, ray).of(in.cdf)),
-        keys_(proposal.of(in.proposal_edges.values)),
-        key_cdf_(proposal.of(in.proposal_cdf)) {}
-
-  MARCHKIT_INLINE interlevel_term term(int i) const {
-    interlevel_term result;
-    const float w = cdf_(i + 1) - cdf_(i);
-    float excess = w;
-    if (proposal.count > 0) {
-      const int last = proposal.count - 1;
-      result.left = edges_(i) > keys_(last) ? last : greater(key_above(keys_, edges_(i)) - 1, 0);
-      result.right = key_above(keys_, edges_(i + 1));
-      excess -= key_cdf_(result.right) - key_cdf_(result.left);
-    }
-    if (is_nan(excess) || excess > 0.0f) {
-      result.excess = excess;
-      result.relative = excess / (greater(w, 0.0f) + 1e-7f);
-    }
-    return result;
-  }
-
-  int first_bin, bins;
-  ray_rows proposal;
-
- private:
-  view<const float> edges_, cdf_, keys_, key_cdf_;
-};
-
-struct interlevel_forward : without_shared_memory {
-  interlevel_inputs in;
-  view<float> loss;
-
-  template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t index) const {
-    const interlevel_ray ray(in, index);
-    for (int i = group.rank(); i < ray.bins; i += Group::size) {
-      const interlevel_term term = ray.term(i);
-      loss(ray.first_bin + i) = term.excess * term.relative;
-    }
-  }
-};
-
-/// target[row] += value over the lanes, whose rows ascend, with one writer for each row.
-template <class Group>
-MARCHKIT_INLINE void add_by_row(const Group& group, view<float> target, int row, float value) {
-  row = group_inclusive_scan(group, row, maximum{});  // So that even unsorted edges cause no race.
-  const uint32_t changes = group.ballot(group.shuffle_up(row, 1) != row) | 1u;
-  const int lane = group.rank(), run_start = highest_bit(changes & bits_through(lane));
-  MARCHKIT_UNROLL
-  for (int distance = 1; distance < Group::size; distance *= 2) {
-    const float below = group.shuffle_up(value, distance);
-    if (lane - distance >= run_start) value += below;
-  }
-  if (lane == Group::size - 1 || ((changes >> lane) & 2u) != 0) target(row) += value;
-  group.sync();
-}
-
-struct interlevel_backward : without_shared_memory {
-  interlevel_inputs in;
-  per_ray<float> grad_loss;  ///< Indexed by bin.
-  view<float> grad_proposal_cdf;
-
-  template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t index) const {
-    const interlevel_ray ray(in, index);
-    if (ray.proposal.count == 0) return;
-    const view<float> grad = ray.proposal.of(grad_proposal_cdf);
-    for (int i = group.rank(); i < ray.proposal.count; i += Group::size) grad(i) = 0.0f;
-    group.sync();
-    for (int first = 0; first < ray.bins; first += Group::size) {
-      const int i = first + group.rank();
-      const interlevel_term term = i < ray.bins ? ray.term(i) : interlevel_term{};
-      const bool depends = term.left != term.right;
-      const float slope = depends ? 2.0f * term.relative * grad_loss[ray.first_bin + i] : 0.0f;
-      add_by_row(group, grad, term.left, slope);
-      add_by_row(group, grad, term.right, -slope);
-    }
-  }
-};
-
-template <class Executor>
-void check_interlevel(arguments<Executor>& check, const interlevel_inputs& in) {
-  check_bin_layout(check, in.layout);
-  check.at_least("edges", in.edges, in.layout.edges.capacity())
-      .at_least("cdf", in.cdf, in.layout.edges.capacity());
-  check_values(check, "proposal_edges", in.proposal_edges, in.layout.bins.rays());
-  check.at_least("proposal_cdf", in.proposal_cdf, in.proposal_edges.layout.capacity());
-}
-
-template <class Executor>
-status run_interlevel_backward(const Executor& executor, const interlevel_backward& pass) {
-  arguments check(executor);
-  check_interlevel(check, pass.in);
-  if (pass.grad_loss.is_array())
-    check.at_least("grad_loss", pass.grad_loss.array(), pass.in.layout.bins.capacity());
-  check.at_least("grad_proposal_cdf", pass.grad_proposal_cdf, pass.in.proposal_edges.layout.capacity());
-  MARCHKIT_TRY(check.result());
-  return executor.for_each_group(pass.in.layout.bins.rays(), pass);
-}
-
-}  // namespace detail
-
 /// For each final bin, loss = max(0, w - bound)^2 / (w + 1e-7), where w is its mass and `bound` that of every
 /// proposal bin [a, b) that it touches. So w = 0.5 inside a proposal bin of mass 0.25 gives 0.125. Without
 /// proposal bins the bound is 0.
@@ -141,7 +22,8 @@ status interlevel_loss(const Executor& executor, const interlevel_inputs& inputs
   detail::arguments check(executor);
   detail::check_interlevel(check, inputs);
   MARCHKIT_TRY(check.at_least("loss", loss, inputs.layout.bins.capacity()).result());
-  return executor.for_each_group(inputs.layout.bins.rays(), detail::interlevel_forward{{}, inputs, loss});
+  return executor.for_each_group(inputs.layout.bins.rays(),
+                                 detail::interlevel_forward<interlevel_inputs>{{}, inputs, loss});
 }
 
 /// The gradient of interlevel_loss(), which only the proposal's CDF gets. It is written, not added, and needs
@@ -149,14 +31,16 @@ status interlevel_loss(const Executor& executor, const interlevel_inputs& inputs
 template <class Executor>
 status interlevel_loss_backward(const Executor& executor, const interlevel_inputs& inputs,
                                 view<const float> grad_loss, view<float> grad_proposal_cdf) {
-  return detail::run_interlevel_backward(executor, {{}, inputs, grad_loss, grad_proposal_cdf});
+  return detail::run_interlevel_backward<interlevel_inputs>(executor,
+                                                            {{}, inputs, grad_loss, grad_proposal_cdf});
 }
 
 /// The same with one gradient for every bin, such as 1 / bins for the mean.
 template <class Executor>
 status interlevel_loss_backward(const Executor& executor, const interlevel_inputs& inputs, float grad_loss,
                                 view<float> grad_proposal_cdf) {
-  return detail::run_interlevel_backward(executor, {{}, inputs, grad_loss, grad_proposal_cdf});
+  return detail::run_interlevel_backward<interlevel_inputs>(executor,
+                                                            {{}, inputs, grad_loss, grad_proposal_cdf});
 }
 
 }  // namespace marchkit

@@ -1,13 +1,9 @@
 #pragma once
 
-#include "detail/march/march_count.hpp"
-#include "detail/march/march_write.hpp"
+#include "detail/march/march_launches.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
-
-/// The scratch of march(), march_count(), march_write() and march_cells(): 128 bytes a ray, plus at most
-/// 8 MiB and 8 KiB. It also serves any smaller batch.
-constexpr int64_t march_scratch_bytes(int64_t rays) { return detail::march_notes::scratch_bytes(rays); }
 
 /// A writer for march() that stores each sample's midpoint, as float, half or bfloat16.
 template <class T>
@@ -24,48 +20,6 @@ template <class Array>
 auto write_positions(Array&& positions) {
   return position_writer<typename detail::view_of<Array>::element_type>{positions};
 }
-
-namespace detail {
-
-template <class Executor, class Writer>
-void check_writer(arguments<Executor>& /*check*/, const Writer& /*writer*/, int64_t /*capacity*/) {}
-template <class Executor, class T>
-void check_writer(arguments<Executor>& check, const position_writer<T>& writer, int64_t capacity) {
-  check.at_least("writer.positions", writer.positions, capacity);
-}
-
-template <class Executor, class Grid, class Selection>
-status count_samples(const Executor& executor, const marching_task<Grid>& task, const Selection& selection,
-                     const march_notes& notes) {
-  MARCHKIT_TRY(
-      executor.for_each_group(notes.packer.tasks, march_counter<Grid, Selection>{task, selection, notes}));
-  return notes.packer.sums.scan(executor);
-}
-
-/// `slots` is the number of rays in the output. Without `Count`, the scratch already holds the counts.
-template <bool Count, class Executor, class Grid, class Selection, class Index, class Writer>
-status march_selected(const Executor& executor, const ray_batch& rays, const Grid& grid,
-                      const march_options& options, const Selection& selection, int64_t slots,
-                      const basic_packed_samples<Index>& output, const Writer& writer,
-                      const scratch_view& scratch) {
-  using sink = sample_sink<Index, Writer>;
-  sink::template require_writer<Executor>();
-  arguments check(executor);
-  scratch_arena arena;
-  check_marching(check, rays, grid, options);
-  check_writer(check.output(output, slots), writer, output.capacity());
-  MARCHKIT_TRY(check.result());
-  MARCHKIT_TRY(check.scratch(scratch, march_scratch_bytes(slots), arena).result());
-
-  const marching_task<Grid> task(rays, grid, options);
-  const march_notes notes(slots, Executor::group_size, output.offsets, output.report, output.capacity(),
-                          arena);
-  if constexpr (Count) MARCHKIT_TRY(count_samples(executor, task, selection, notes));
-  return executor.for_each_group(notes.packer.tasks + 1, march_writer<Grid, Selection, sink>{
-                                                             task, selection, notes, sink(output, writer)});
-}
-
-}  // namespace detail
 
 /// Finds each ray's samples (see march_options) and packs them by ray, then by t. If they do not all fit,
 /// the leading rays that do are kept whole and the rest are empty; the report gives the capacity needed.
@@ -125,5 +79,13 @@ status march_write(const Executor& executor, const ray_batch& rays, const Grid& 
                    const march_options& options, Output&& output, const scratch_view& scratch) {
   return march_write(executor, rays, grid, options, output, detail::nothing{}, scratch);
 }
+
+template <class T>
+struct detail::writer_checker<position_writer<T>> {
+  template <class Arguments>
+  static void run(Arguments& check, const position_writer<T>& writer, int64_t capacity) {
+    check.at_least("writer.positions", writer.positions, capacity);
+  }
+};
 
 }  // namespace marchkit

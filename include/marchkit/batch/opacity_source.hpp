@@ -1,8 +1,7 @@
 #pragma once
 
 #include "../ray/composite.hpp"
-#include "detail/arguments.hpp"
-#include "detail/segments/tile_scan.hpp"
+#include "detail/composite/opacity_tile.hpp"
 
 namespace marchkit {
 
@@ -29,70 +28,4 @@ opacity_source<detail::stored_in<const Array>, false> from_alpha(const Array& al
   return {alpha};
 }
 
-namespace detail {
-
-template <class Source>
-inline constexpr bool is_opacity_source = false;
-template <class T, bool IsDensity>
-inline constexpr bool is_opacity_source<opacity_source<T, IsDensity>> = true;
-
-template <class Executor, class Source>
-void check_opacity(arguments<Executor>& check, const intervals& samples, const Source& source,
-                   bool needs_distances) {
-  static_assert(is_opacity_source<Source>, "marchkit: wrap the array in from_density() or from_alpha().");
-  check.samples(samples, needs_distances || Source::is_density);
-  check.at_least(Source::is_density ? "density" : "alpha", source.values, samples.layout.capacity());
-}
-
-/// The cheapest thing to scan for transmittance alone: optical depth, where there is a density.
-template <class Source>
-using dimming = conditional<Source::is_density, monoid<float, plus>, monoid<attenuation, front_to_back>>;
-
-MARCHKIT_INLINE float transmittance_of(float optical_depth) { return decay(optical_depth); }
-MARCHKIT_INLINE float transmittance_of(attenuation light) { return light.transmittance; }
-
-template <class Source, int Items>
-struct opacity_tile {
-  packet<typename Source::element_type, Items> values;
-  packet<float, Items> t_starts, t_ends;
-
-  MARCHKIT_INLINE float width(int j) const { return t_ends[j] - t_starts[j]; }
-  MARCHKIT_INLINE float midpoint(int j) const { return 0.5f * (t_starts[j] + t_ends[j]); }
-  MARCHKIT_INLINE typename dimming<Source>::value_type dimming_term(int j) const {
-    if constexpr (Source::is_density) {
-      return optical_depth(values[j], width(j));
-    } else {
-      return light(j);
-    }
-  }
-  MARCHKIT_INLINE attenuation light(int j) const {
-    return Source::is_density ? attenuation::of_density(values[j], width(j))
-                              : attenuation::of_alpha(values[j]);
-  }
-};
-
-template <class Source>
-struct opacity_reader {
-  Source source;
-  view<const float> t_starts, t_ends;
-
-  /// Alpha comes without distances, unless they are needed.
-  opacity_reader(const intervals& samples, const Source& opacity, bool needs_distances) : source(opacity) {
-    if (!needs_distances && !Source::is_density) return;
-    t_starts = samples.t_starts;
-    t_ends = samples.t_ends;
-  }
-
-  template <int Items>
-  MARCHKIT_INLINE opacity_tile<Source, Items> load(const tile<Items>& at) const {
-    if constexpr (Source::is_density) {
-      return {load_rows(source.values, at), load_rows(t_starts, at), load_rows(t_ends, at)};
-    } else {
-      return {load_rows(source.values, at), load_rows_if_present(t_starts, at),
-              load_rows_if_present(t_ends, at)};
-    }
-  }
-};
-
-}  // namespace detail
 }  // namespace marchkit

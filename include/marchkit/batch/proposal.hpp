@@ -3,56 +3,11 @@
 // The levels of a proposal-network sampler. A level is a ray_bins whose edges and centres are in s, and whose
 // t_starts and t_ends are distances. No output may overlap an input, and rays without bins are skipped.
 
+#include "detail/resample/cdf_pass.hpp"
 #include "resample.hpp"
 #include "spacing.hpp"
 
 namespace marchkit {
-namespace detail {
-
-enum class cdf_step { from_weights, from_transmittance, to_weights, to_transmittance };
-
-struct cdf_pass : without_shared_memory {
-  bin_layout layout;
-  view<const float> input;
-  view<float> output;
-  cdf_step step;
-
-  MARCHKIT_INLINE bool forward() const {
-    return step == cdf_step::from_weights || step == cdf_step::from_transmittance;
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t ray) const {
-    const ray_rows bins(layout.bins, ray), edges(layout.edges, ray);
-    if (edges.count == 0) return;
-    const int n = layout.count(static_cast<int>(ray));
-    const view<const float> in = (forward() ? bins : edges).of(input);
-    const view<float> out = (forward() ? edges : bins).of(output);
-    if (step == cdf_step::from_weights) {
-      if (group.rank() == 0) out(0) = 0.0f;
-      running_sums(group, n, in, [&](int i, float sum) { out(i + 1) = sum; });
-    } else if (step == cdf_step::to_weights) {
-      running_sums(
-          group, n, [&](int i) { return in(n - i); }, [&](int i, float sum) { out(n - 1 - i) = sum; });
-    } else if (step == cdf_step::from_transmittance) {
-      for (int i = group.rank(); i <= n; i += Group::size) out(i) = i < n ? 1.0f - in(i) : 1.0f;
-    } else {
-      for (int i = group.rank(); i < n; i += Group::size) out(i) = -in(i);
-    }
-  }
-};
-
-template <class Executor>
-status run_cdf_pass(const Executor& executor, const char* input, const char* output, const cdf_pass& pass) {
-  const int64_t bins = pass.layout.bins.capacity(), edges = pass.layout.edges.capacity();
-  arguments check(executor);
-  check_bin_layout(check, pass.layout);
-  check.at_least(input, pass.input, pass.forward() ? bins : edges);
-  MARCHKIT_TRY(check.at_least(output, pass.output, pass.forward() ? edges : bins).result());
-  return executor.for_each_group(pass.layout.bins.rays(), pass);
-}
-
-}  // namespace detail
 
 /// The first level: resample_centers() of a uniform distribution over s in [0, 1]. Unless it is stratified,
 /// edge k of n bins is at s = k / n.
@@ -65,7 +20,8 @@ status first_proposal(const Executor& executor, const ray_spacing& along, const 
   const ray_values no_edges{segments::dense(rays, 0), {}};
   return detail::run_center_resampling(
       executor, check,
-      detail::center_task<ray_spacing>{no_edges, {}, along, detail::offsets_for(options), output, 1.0f});
+      detail::center_task<ray_spacing>{
+          no_edges, {}, along, {options.stratified, options.random}, output, 1.0f});
 }
 
 /// A later level: resample_centers() of the level before, whose edges are in s. Give each level's random
@@ -77,7 +33,8 @@ status next_proposal(const Executor& executor, const ray_values& edges, view<con
   detail::check_spacing(check.layout(edges.layout, "edges"), along, edges.layout.rays());
   return detail::run_center_resampling(
       executor, check,
-      detail::center_task<ray_spacing>{edges, cdf, along, detail::offsets_for(options), output, 0.0f});
+      detail::center_task<ray_spacing>{
+          edges, cdf, along, {options.stratified, options.random}, output, 0.0f});
 }
 
 /// cdf[k] = weights[0] + ... + weights[k - 1] at each edge, so (0.5, 0.25) gives (0, 0.5, 0.75).

@@ -1,16 +1,9 @@
 #pragma once
 
 #include "detail/arguments.hpp"
+#include "detail/counter_advancer.hpp"
 
 namespace marchkit {
-namespace detail {
-
-struct counter_advancer {
-  uint64_t* counter;
-  MARCHKIT_INLINE void operator()(int64_t /*i*/) const { ++*counter; }
-};
-
-}  // namespace detail
 
 /// Adds 1 to a counter in the executor's memory, such as random_stream::device_counter. Captured in a graph,
 /// it makes every replay draw afresh.

@@ -4,7 +4,10 @@
 // ray gets: bin_layout::dense(), or the result of resampled_offsets(). A ray with no input that is given bins
 // all the same gets them at 0, with no width. No output may overlap an input.
 
+#include "convert.hpp"
+#include "detail/resample/bin_packing.hpp"
 #include "detail/resample/center_resampling.hpp"
+#include "detail/resample/edge_resampling.hpp"
 
 namespace marchkit {
 
@@ -20,63 +23,6 @@ constexpr int64_t resample_scratch_bytes(const segments& samples) {
   return detail::scratch_arena::bytes_for<float>(samples.capacity() + samples.rays());
 }
 
-namespace detail {
-
-inline quantile_offsets offsets_for(const resample_options& options) {
-  return {options.stratified, options.random};
-}
-
-struct edge_resampling {
-  static constexpr int resident_warps = 32;
-  static constexpr float least_total = 1e-5f;
-  struct stage {
-    float cdf[staged_bins + 1];
-  };
-  template <int Lanes>
-  using shared = stage;
-
-  intervals samples;
-  view<const float> weights;
-  quantile_offsets offsets;
-  ray_bins output;
-  float* long_cdfs;  ///< For rays that do not fit the stage: a row per sample and one per ray.
-
-  template <class Group>
-  MARCHKIT_INLINE static void fill_cdf(const Group& group, view<const float> w, float* cdf) {
-    const auto n = static_cast<int>(w.rows());
-    if (group.rank() == 0) cdf[0] = 0.0f;
-    const float total = running_sums(
-        group, n, [&](int i) { return is_finite(w(i)) ? greater(w(i), 0.0f) : infinity; },
-        [&](int i, float sum) { cdf[i + 1] = sum; });
-    const bool usable = is_finite(total);
-    if (!usable || total < least_total) {
-      const float padding = usable ? divide_exact(least_total - total, static_cast<float>(n)) : 1.0f;
-      for (int i = group.rank() + 1; i <= n; i += Group::size)
-        cdf[i] = fma_exact(static_cast<float>(i), padding, usable ? cdf[i] : 0.0f);
-    }
-    group.sync();
-  }
-
-  template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, stage& staged, int64_t ray) const {
-    const auto out = write_bins(output, ray);
-    if (out.bins() == 0) return;
-    const ray_rows rows(samples.layout, ray);
-    if (rows.count == 0) {
-      for (int k = group.rank(); k <= out.bins(); k += Group::size) out.edge_and_midpoint(k, 0.0f, 0.0f);
-      return;
-    }
-    float* const cdf = rows.count <= staged_bins ? staged.cdf : long_cdfs + rows.first + ray;
-    fill_cdf(group, rows.of(weights), cdf);
-    const binned_cdf<float_row, strided_row> source{
-        rows.count, {cdf}, row_at(samples.t_starts, rows.first), row_at(samples.t_ends, rows.first)};
-    for_each_quantile(group, source, out.bins() + 1, offsets[ray],
-                      [&](int k, float previous, float edge) { out.edge_and_midpoint(k, previous, edge); });
-  }
-};
-
-}  // namespace detail
-
 /// The centres convention, of nerfacc 0.5. `cdf` has a row for each of the ascending `edges`, and any range.
 /// Of a ray's n centres, centre k is where the piecewise-linear CDF reaches (k + b) / n of its range. Inner
 /// edges lie halfway between centres; the outer two mirror their neighbours, within the input's range, which
@@ -89,7 +35,8 @@ status resample_centers(const Executor& executor, const ray_values& edges, view<
   detail::arguments check(executor);
   return detail::run_center_resampling(
       executor, check,
-      detail::center_task<detail::no_spacing>{edges, cdf, {}, detail::offsets_for(options), output, 0.0f});
+      detail::center_task<detail::no_spacing>{
+          edges, cdf, {}, {options.stratified, options.random}, output, 0.0f});
 }
 
 /// The edges convention, of nerfacc 0.3 and nerfstudio. A ray's weights are padded evenly until they sum to
@@ -111,7 +58,7 @@ status resample_edges(const Executor& executor, const intervals& samples, view<c
   float* const long_cdfs = bytes > 0 ? arena.take<float>(layout.capacity() + layout.rays()) : nullptr;
   return executor.for_each_group(
       layout.rays(),
-      detail::edge_resampling{samples, weights, detail::offsets_for(options), output, long_cdfs});
+      detail::edge_resampling{samples, weights, {options.stratified, options.random}, output, long_cdfs});
 }
 
 /// A packed layout for the output of either convention: `counts` bins on each ray, and none on a ray that is

@@ -7,40 +7,10 @@
 // No call waits for the host, and a round with no live rays changes nothing.
 
 #include "composite.hpp"
-#include "detail/march/live_rays.hpp"
+#include "detail/march/chunks.hpp"
 #include "march.hpp"
 
 namespace marchkit {
-namespace detail {
-
-constexpr int64_t march_chunk_scratch_bytes(int64_t slots) {
-  return march_scratch_bytes(slots) + scratch_arena::bytes_for<int32_t>(slots) +
-         scratch_arena::bytes_for<sample_report>(1);
-}
-
-constexpr int64_t composite_chunk_scratch_bytes(const segments& chunk, int64_t rays, int channels) {
-  return scratch_arena::bytes_for<float>(chunk.rays() * (channels + 2)) +
-         greater(segment_scratch_bytes(chunk), ray_retirer::scratch_bytes(rays));
-}
-
-template <class Executor>
-status check_resumable(const Executor& executor, const resumable_state& state, int64_t slots = 0,
-                       const resumable_options& options = {}) {
-  const int64_t n = state.rays();
-  arguments check(executor);
-  check.ray_count("state.live_rays", n).exactly("state.live_rays", state.live_rays, n);
-  check.required_pointer("state.live_count", state.live_count);
-  check.exactly("state.next_steps", state.next_steps, n)
-      .exactly("state.transmittance", state.transmittance, n);
-  check.exactly("state.opacity", state.opacity, n).absent_or_exactly("state.color", state.color, n);
-  check.absent_or_exactly("state.depth", state.depth, n);
-  check.require(slots >= 0 && slots <= n, "samples.offsets", "must have between 1 and rays + 1 offsets");
-  check.require(!is_nan(options.early_stop_eps), "options.early_stop_eps", "is NaN");
-  if (state.color.present()) options.background.check_arguments(check, n, state.color.channels());
-  return check.result();
-}
-
-}  // namespace detail
 
 /// The scratch that any call of this header needs, for chunks of this capacity with any number of slots.
 constexpr int64_t resumable_scratch_bytes(int64_t rays, int64_t capacity, int channels = 3) {
@@ -103,33 +73,6 @@ status retire_rays(const Executor& executor, const resumable_options& options, c
   return detail::ray_retirer(state, options, arena).run(executor);
 }
 
-namespace detail {
-
-/// composite_slots(outputs, scratch) composites the chunk on its own.
-template <class Executor, class Composite>
-status add_chunk(const Executor& executor, const segments& chunk, const Composite& composite_slots,
-                 const resumable_options& options, const resumable_state& state,
-                 const scratch_view& scratch) {
-  const int64_t slots = chunk.rays();
-  MARCHKIT_TRY(check_resumable(executor, state, slots, options));
-  const int channels = color_channels(state);
-  arguments check(executor);
-  scratch_arena arena;
-  MARCHKIT_TRY(check.layout(chunk).result());
-  MARCHKIT_TRY(
-      check.scratch(scratch, composite_chunk_scratch_bytes(chunk, state.rays(), channels), arena).result());
-  float* const sums = arena.take<float>(slots * (channels + 2));
-  composite_outputs part;
-  part.opacity = span<float>(sums, slots);
-  if (state.depth.present()) part.depth = span<float>(sums + slots, slots);
-  if (channels > 0) part.color = {sums + 2 * slots, slots, channels, channels, 1};
-  MARCHKIT_TRY(composite_slots(part, arena.rest()));
-  MARCHKIT_TRY(executor.for_each(slots, chunk_merger{state, part.color, part.opacity, part.depth}));
-  return ray_retirer(state, options, arena).run(executor);
-}
-
-}  // namespace detail
-
 /// Composites the last march_chunk()'s samples, pruned or not, behind the picture so far, and retires rays:
 /// each sum becomes sum + T * the chunk's sum, and T becomes T * the chunk's T. `source` and `values` are as
 /// for composite().
@@ -143,7 +86,7 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
   const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest) {
     return composite(executor, samples, source, values, {}, part, rest);
   };
-  return detail::add_chunk(executor, samples, composite_slots, options, state, scratch);
+  return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }
 
 /// The same without values, for a state without colour.
@@ -155,7 +98,7 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
   const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest) {
     return composite(executor, samples, source, part, rest);
   };
-  return detail::add_chunk(executor, samples, composite_slots, options, state, scratch);
+  return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }
 
 }  // namespace marchkit

@@ -5,6 +5,7 @@
 // overlap an input. The scratch is segment_scratch_bytes(samples).
 
 #include "composite_backward.hpp"
+#include "detail/composite/visibility.hpp"
 
 namespace marchkit {
 
@@ -17,58 +18,6 @@ struct visibility_options {
   /// mean, so that the threshold cannot prune every sample of a field that is still faint everywhere.
   const float* alpha_threshold_cap = nullptr;
 };
-
-namespace detail {
-
-template <class Source>
-struct visibility_operation : segment_operation {
-  static constexpr bool stores = true, zeros_are_neutral = true;
-  static constexpr int items = 8, resident_warps = 24;
-
-  dimming<Source> forward;
-  opacity_reader<Source> opacity;
-  visibility_options options;
-  view<uint8_t> visible;
-
-  using data = opacity_tile<Source, items>;
-
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
-    return opacity.load(at);
-  }
-  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.dimming_term(j); }
-
-  template <class Group, class Dimming>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const Dimming (&before)[items],
-                             const nothing (& /*after*/)[items]) const {
-    const float* const cap = options.alpha_threshold_cap;
-    const float threshold = cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
-    store_rows(visible, at, [&](int j, int /*channel*/) {
-      return static_cast<uint8_t>(transmittance_of(before[j]) >= options.early_stop_eps &&
-                                  d.light(j).opacity >= threshold);
-    });
-  }
-};
-
-template <class Executor, class Source>
-void check_visibility(arguments<Executor>& check, const intervals& samples, const Source& source,
-                      const visibility_options& options) {
-  check_opacity(check, samples, source, false);
-  check.require(!is_nan(options.early_stop_eps), "options.early_stop_eps", "is NaN");
-  check.require(!is_nan(options.alpha_threshold), "options.alpha_threshold", "is NaN");
-  check.pointer("options.alpha_threshold_cap", options.alpha_threshold_cap);
-}
-
-template <class Executor, class First, class Second = First>
-status check_required(const Executor& executor, const segments& layout, const char* name, const First& array,
-                      const char* other_name = nullptr, const Second& other = {}) {
-  arguments check(executor);
-  check.sample_count("samples", layout.capacity()).at_least(name, array, layout.capacity());
-  return (other_name != nullptr ? check.at_least(other_name, other, layout.capacity()) : check).result();
-}
-
-}  // namespace detail
 
 /// Alpha (0.5, 0.5, 0.5) gives (1, 0.5, 0.25).
 template <class Executor, class Source>
@@ -122,7 +71,8 @@ status compute_visibility(const Executor& executor, const intervals& samples, co
   detail::arguments check(executor);
   detail::check_visibility(check, samples, source, options);
   check.at_least("visible", visible, samples.layout.capacity());
-  const detail::visibility_operation<Source> op{{}, {}, {samples, source, false}, options, visible};
+  const detail::visibility_operation<Source, visibility_options> op{
+      {}, {}, {samples, source, false}, options, visible};
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 

@@ -85,4 +85,20 @@ struct camera {
   }
 };
 
+MARCHKIT_INLINE status validate(const camera& view) {
+  using detail::invalid, detail::is_finite;
+  if (view.width < 0 || view.height < 0) return invalid("camera", "must not have a negative width or height");
+  if (!is_finite(view.focal_x) || !is_finite(view.focal_y) || !(view.focal_x > 0.0f && view.focal_y > 0.0f)) {
+    return invalid("camera", "must have positive, finite focal lengths");
+  }
+  if (!is_finite(view.center_x) || !is_finite(view.center_y))
+    return invalid("camera", "must have a finite centre");
+  const pose& p = view.to_world;
+  const float volume = dot(cross(p.x_axis, p.y_axis), p.z_axis);
+  if (!is_finite(volume) || volume == 0.0f || !is_finite(p.position)) {
+    return invalid("camera.to_world", "must be finite and invertible");
+  }
+  return validate(view.lens);
+}
+
 }  // namespace marchkit

@@ -147,4 +147,11 @@ class contraction {
   contraction_kind kind_ = contraction_kind::box;
 };
 
+MARCHKIT_INLINE status validate(const contraction& map, const char* name = "contraction.bounds") {
+  if (static_cast<unsigned>(map.kind()) > static_cast<unsigned>(contraction_kind::cube)) {
+    return detail::invalid("contraction", "must be box, tanh, sphere or cube");
+  }
+  return validate(map.bounds(), name);
+}
+
 }  // namespace marchkit

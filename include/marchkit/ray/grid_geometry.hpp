@@ -31,22 +31,6 @@ struct grid_cell {
   ivec3 index;
 };
 
-MARCHKIT_INLINE status validate(const box& bounds, const char* name = "box") {
-  if (!bounds.valid()) return detail::invalid(name, "must be finite, with lo < hi on every axis");
-  const vec3 size = bounds.size();
-  if (fminf(fminf(size.x, size.y), size.z) < 1e-30f || detail::max_norm(size) > 1e30f) {
-    return detail::invalid(name, "must have sides between 1e-30 and 1e30");
-  }
-  return {};
-}
-
-MARCHKIT_INLINE status validate(const contraction& map, const char* name = "contraction.bounds") {
-  if (static_cast<unsigned>(map.kind()) > static_cast<unsigned>(contraction_kind::cube)) {
-    return detail::invalid("contraction", "must be box, tanh, sphere or cube");
-  }
-  return validate(map.bounds(), name);
-}
-
 MARCHKIT_INLINE status validate(const grid_shape& shape) {
   using detail::invalid, detail::over_limit;
   MARCHKIT_TRY(validate(contraction(shape.bounds, shape.contraction), "grid.bounds"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../core/status.hpp"
 #include "ray.hpp"
 
 namespace marchkit {
@@ -24,6 +25,15 @@ struct box {
     return detail::is_finite(size()) && lo.x < hi.x && lo.y < hi.y && lo.z < hi.z;
   }
 };
+
+MARCHKIT_INLINE status validate(const box& bounds, const char* name = "box") {
+  if (!bounds.valid()) return detail::invalid(name, "must be finite, with lo < hi on every axis");
+  const vec3 size = bounds.size();
+  if (fminf(fminf(size.x, size.y), size.z) < 1e-30f || detail::max_norm(size) > 1e30f) {
+    return detail::invalid(name, "must have sides between 1e-30 and 1e30");
+  }
+  return {};
+}
 
 struct sphere {
   vec3 center;

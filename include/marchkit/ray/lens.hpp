@@ -2,6 +2,7 @@
 
 // OpenCV's two lens models. Points are normalised: (right, down) over forward, before the focal lengths.
 
+#include "../core/status.hpp"
 #include "../core/vec3.hpp"
 
 namespace marchkit {
@@ -52,6 +53,21 @@ struct lens {
   /// The reverse, by Newton's method. Not valid unless it converged to a point in front of the camera.
   MARCHKIT_INLINE lens_point undistort(float x, float y, const undistort_options& options = {}) const;
 };
+
+MARCHKIT_INLINE status validate(const lens& l) {
+  using detail::invalid, detail::is_finite;
+  if (l.model < lens_model::none || l.model > lens_model::fisheye)
+    return invalid("lens.model", "is not a lens_model");
+  const vec3 shared{l.k1, l.k2, l.k3}, tangential{l.p1, l.p2, 0.0f}, higher{l.k4, l.k5, l.k6};
+  if (!is_finite(shared) || !is_finite(tangential) || !is_finite(higher))
+    return invalid("lens", "must have finite coefficients");
+  const bool beyond_fisheye = tangential != vec3() || l.k5 != 0.0f || l.k6 != 0.0f;
+  if (l.model == lens_model::fisheye && beyond_fisheye)
+    return invalid("lens", "is a fisheye, which has only k1, k2, k3 and k4");
+  if (l.model == lens_model::none && (beyond_fisheye || shared != vec3() || l.k4 != 0.0f))
+    return invalid("lens", "has coefficients but no model");
+  return {};
+}
 
 namespace detail {
 

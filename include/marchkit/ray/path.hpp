@@ -4,28 +4,9 @@
 
 #include "grid_concept.hpp"
 #include "lattice.hpp"
+#include "sample.hpp"
 
-namespace marchkit {
-
-/// Why a ray may have fewer samples than its grid and bounds would give it.
-enum class ray_end {
-  complete,
-  sample_cap,       ///< It has more than max_samples_per_ray.
-  step_limit,       ///< It reached limits::steps_per_ray.
-  precision_limit,  ///< Its step is too small for a float at that distance.
-  invalid,          ///< The ray or the options are not valid.
-};
-
-struct sample {
-  float t_start = 0.0f, t_end = 0.0f;
-  vec3 position;  ///< At the midpoint.
-  vec3 direction;
-
-  MARCHKIT_INLINE float width() const { return t_end - t_start; }
-  MARCHKIT_INLINE float midpoint() const { return detail::lattice::between(t_start, t_end); }
-};
-
-namespace detail {
+namespace marchkit::detail {
 
 inline constexpr int word_steps = 32;
 
@@ -198,5 +179,4 @@ MARCHKIT_INLINE uint32_t samples_in_word(const path& p, const Grid& grid, const 
   return found;
 }
 
-}  // namespace detail
-}  // namespace marchkit
+}  // namespace marchkit::detail

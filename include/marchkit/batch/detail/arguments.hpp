@@ -4,7 +4,7 @@
 #include "../../core/segments.hpp"
 #include "../../exec/executor.hpp"
 #include "../../ray/ray.hpp"
-#include "../scratch.hpp"
+#include "scratch_arena.hpp"
 
 namespace marchkit::detail {
 
@@ -15,6 +15,15 @@ template <class Executor, class = void>
 inline constexpr bool inspects = false;
 template <class Executor>
 inline constexpr bool inspects<Executor, void_t<decltype(&Executor::inspect_memory)>> = true;
+
+template <class Array>
+struct index_array {
+  using type = stored_in<Array>;
+  static_assert(std::is_integral_v<type> && std::is_signed_v<type> && sizeof(type) >= 4,
+                "marchkit: indices must be signed integers of 32 or 64 bits.");
+};
+template <class Array>
+using index_in = typename index_array<Array>::type;
 
 /// Checks a call's arguments in turn and remembers the first that is wrong.
 template <class Executor>
@@ -160,5 +169,14 @@ class arguments {
   const Executor& executor_;
   status result_;
 };
+
+/// For per-sample arrays that a call needs, and passes on to one where they are optional.
+template <class Executor, class First, class Second = First>
+status check_required(const Executor& executor, const segments& layout, const char* name, const First& array,
+                      const char* other_name = nullptr, const Second& other = {}) {
+  arguments check(executor);
+  check.sample_count("samples", layout.capacity()).at_least(name, array, layout.capacity());
+  return (other_name != nullptr ? check.at_least(other_name, other, layout.capacity()) : check).result();
+}
 
 }  // namespace marchkit::detail

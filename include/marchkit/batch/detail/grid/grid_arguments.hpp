@@ -60,6 +60,30 @@ void check_grid(arguments<Executor>& check, const Grid& grid, int64_t rays = 0) 
   }
 }
 
+template <class Executor>
+status check_grid(const Executor& executor, const grid_view& grid) {
+  arguments check(executor);
+  check_grid(check, grid);
+  return check.result();
+}
+
+inline bool same_cells(const grid_shape& a, const grid_shape& b) {
+  return a.bounds.lo == b.bounds.lo && a.bounds.hi == b.bounds.hi && a.resolution == b.resolution &&
+         a.levels == b.levels && a.contraction == b.contraction;
+}
+
+template <class Executor, class State>
+status check_density_grid(const Executor& executor, const State& state) {
+  MARCHKIT_TRY(check_grid(executor, state.view()));
+  const int64_t cells = state.grid.shape().cells();
+  arguments check(executor);
+  check.exactly("state.values", state.values, cells)
+      .absent_or_exactly("state.invisible", state.invisible, cells);
+  check.required_pointer("state.updates", state.updates);
+  check.required_pointer("state.mean", state.mean);
+  return check.result();
+}
+
 /// Whether the host can see that a grid is contracted or endless. A user's bounds() may read device memory.
 template <class Grid>
 bool is_visibly_unbounded(const Grid& grid) {
@@ -71,49 +95,5 @@ bool is_visibly_unbounded(const Grid& grid) {
     return false;
   }
 }
-
-template <class Executor, class Grid>
-void check_marching(arguments<Executor>& check, const ray_batch& rays, const Grid& grid,
-                    const march_options& options) {
-  check_grid(check.rays(rays), grid, rays.size());
-  check.also(validate(options)).random(options.random);
-  check.require(!options.start_at_box || !is_visibly_unbounded(grid), "options.start_at_box",
-                "needs a grid that is bounded and not contracted");
-}
-
-/// How many rays a group takes: few enough that a training batch still fills a large GPU.
-inline int rays_per_task(int64_t rays, int most) {
-  int size = 1;
-  while (size < most && rays >= int64_t{8192} * size) size *= 2;
-  return size;
-}
-
-/// A batch of rays with its grid and options, as the kernels see it.
-template <class Grid>
-struct marching_task {
-  ray_batch rays;
-  Grid grid;
-  stepping steps;
-  random_stream random;
-  int sample_cap;
-  bool start_at_box, jitter;
-
-  marching_task(const ray_batch& batch, const Grid& scene, const march_options& options)
-      : rays(batch),
-        grid(scene),
-        steps(options),
-        random(options.random),
-        sample_cap(options.max_samples_per_ray),
-        start_at_box(options.start_at_box),
-        jitter(options.jitter) {}
-
-  MARCHKIT_INLINE planned_path plan(int ray_index) const {
-    if (!rays.enabled(ray_index)) return {};
-    if (!has_grid_for(grid, ray_index)) return {{}, ray_end::invalid};
-    const auto& scene = grid_for(grid, ray_index);
-    if (start_at_box && !is_bounded(scene)) return {{}, ray_end::invalid};
-    return plan_path(rays[ray_index], scene, steps, start_at_box, jitter ? random.uniform(ray_index) : 0.0f);
-  }
-};
 
 }  // namespace marchkit::detail

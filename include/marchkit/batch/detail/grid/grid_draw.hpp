@@ -3,7 +3,8 @@
 // Which cells an update visits, and at which points. Both depend only on the seed, the update's number and
 // the grid's bits and marks, so any kernel on any executor can work them out again.
 
-#include "../packing/compaction.hpp"
+#include "../../../core/random.hpp"
+#include "../packing/prefix_sums.hpp"
 #include "grid_planes.hpp"
 
 namespace marchkit::detail {
@@ -84,7 +85,8 @@ struct grid_draw {
   uint64_t seed, warmup_updates;
   int quota;
 
-  grid_draw(const density_grid_view& state, const grid_update_options& options, scratch_arena& arena)
+  template <class State, class Options>
+  grid_draw(const State& state, const Options& options, scratch_arena& arena)
       : planes(state),
         ranks(planes, arena),
         updates(state.updates),

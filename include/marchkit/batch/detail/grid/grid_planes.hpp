@@ -4,7 +4,7 @@
 // which are 16 bits of the grid and four rows of 16 bytes among the values. A group owns a tile of 32
 // consecutive planes of one level.
 
-#include "../../density_grid_view.hpp"
+#include "../../../ray/grid_view.hpp"
 
 namespace marchkit::detail {
 
@@ -38,7 +38,8 @@ struct grid_tiling {
 /// Reads and writes a checked state by planes.
 class grid_planes {
  public:
-  explicit grid_planes(const density_grid_view& state)
+  template <class State>
+  explicit grid_planes(const State& state)
       : geometry_(state.grid.geometry()),
         tiling_(state.grid.shape()),
         bricks_(state.grid.mutable_words().data() + tiling_.bricks.start),

@@ -4,6 +4,7 @@
 
 #include "../../../core/atomic.hpp"
 #include "grid_draw.hpp"
+#include "grid_index.hpp"
 
 namespace marchkit::detail {
 
@@ -210,10 +211,23 @@ struct value_packer : without_shared_memory {
   }
 };
 
+template <class State>
+struct state_clearer {
+  State state;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    state.values[i] = 0.0f;
+    if (!state.invisible.empty()) state.invisible[i] = 0;
+    if (i != 0) return;
+    *state.updates = 0;
+    *state.mean = 0.0f;
+  }
+};
+
 /// From the tiles' sums to the mean, the bits and their index.
-template <class Executor>
-status finish_update(const Executor& executor, const mean_reducer& sums, float threshold,
-                     const density_grid_view& state, uint64_t* updates) {
+template <class Executor, class State>
+status finish_update(const Executor& executor, const mean_reducer& sums, float threshold, const State& state,
+                     uint64_t* updates) {
   MARCHKIT_TRY(executor.for_each_group(mean_reducer::parts, sums));
   MARCHKIT_TRY(executor.for_each_group(
       sums.tiles, value_packer{{}, grid_planes(state), sums, threshold, state.mean, updates}));

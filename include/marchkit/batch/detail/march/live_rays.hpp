@@ -4,7 +4,7 @@
 
 #include "../../../ray/composite.hpp"
 #include "../../resumable_state.hpp"
-#include "../packing/compaction.hpp"
+#include "../packing/prefix_sums.hpp"
 
 namespace marchkit::detail {
 

@@ -3,7 +3,6 @@
 // The counting pass. A group takes a few rays and keeps its lanes busy at three grains: a lane per ray to
 // clip it, a lane per word against the coarse grid, and four lanes per surviving word against the cells.
 
-#include "../grid/grid_arguments.hpp"
 #include "march_notes.hpp"
 
 namespace marchkit::detail {

@@ -2,8 +2,9 @@
 
 // What the counting pass leaves for the writing pass, so that it need not march again.
 
-#include "../grid/grid_arguments.hpp"
+#include "../../scratch_sizes.hpp"
 #include "../packing/ray_packer.hpp"
+#include "marching_task.hpp"
 
 namespace marchkit::detail {
 
@@ -42,11 +43,6 @@ struct march_notes {
   int words_per_task;
   found_word* words;
 
-  /// Small batches get extra room, for their long rays.
-  static constexpr int64_t scratch_bytes(int64_t rays) {
-    return 128 * rays + lesser<int64_t>(1024 * rays, 8 << 20) + 8192;
-  }
-
   march_notes(int64_t rays, int group_size, span<int32_t> offsets, sample_report* report, int64_t capacity,
               scratch_arena& arena)
       : packer(rays, rays_per_task(rays, group_size), offsets, report, capacity, arena),
@@ -61,6 +57,6 @@ struct march_notes {
   }
 };
 
-static_assert(march_notes::scratch_bytes(0) > ray_packer::scratch_bytes(0) + 4 * scratch_arena::alignment);
+static_assert(march_scratch_bytes(0) > ray_packer::scratch_bytes(0) + 4 * scratch_arena::alignment);
 
 }  // namespace marchkit::detail

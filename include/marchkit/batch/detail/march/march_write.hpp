@@ -4,7 +4,6 @@
 // few neighbouring outputs, so that every store is aligned and full.
 
 #include "../../../group/march.hpp"
-#include "../grid/grid_arguments.hpp"
 #include "march_notes.hpp"
 #include "sample_sink.hpp"
 

@@ -2,23 +2,18 @@
 
 #include "../../../core/segments.hpp"
 #include "../../../exec/executor.hpp"
-#include "../../../ray/path.hpp"
+#include "../../../ray/sample.hpp"
+#include "../packing/packed_output.hpp"
 #include "../tile.hpp"
 
 namespace marchkit::detail {
 
-template <class Output>
-using packed_output = decltype(declval<Output&>().view());
-
-/// The output as a view, whether it is one or owns one.
-template <class Index>
-basic_packed_samples<Index> writable_samples(const basic_packed_samples<Index>& output) {
-  return output;
-}
-template <class Output>
-packed_output<Output> writable_samples(Output& output) {
-  return output.view();
-}
+/// Checks the arrays of a writer that the library knows. march.hpp specialises it.
+template <class Writer>
+struct writer_checker {
+  template <class Arguments>
+  static void run(Arguments& /*check*/, const Writer& /*writer*/, int64_t /*capacity*/) {}
+};
 
 template <class T, class Value, int Items>
 MARCHKIT_INLINE void write_packet(T* aligned, const Value (&values)[Items]) {

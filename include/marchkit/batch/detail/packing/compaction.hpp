@@ -9,11 +9,6 @@
 
 namespace marchkit::detail {
 
-struct kept_count {
-  int64_t samples = 0;
-  friend MARCHKIT_INLINE kept_count operator+(kept_count a, kept_count b) { return {a.samples + b.samples}; }
-};
-
 /// Eight samples in a row.
 struct alignas(2) octet {
   uint8_t kept;    ///< A bit for each.

@@ -5,9 +5,15 @@
 
 #include "../../../exec/executor.hpp"
 #include "../../../group/scan.hpp"
-#include "../../scratch.hpp"
+#include "../scratch_arena.hpp"
 
 namespace marchkit::detail {
+
+/// The plainest item.
+struct kept_count {
+  int64_t samples = 0;
+  friend MARCHKIT_INLINE kept_count operator+(kept_count a, kept_count b) { return {a.samples + b.samples}; }
+};
 
 /// Both types have a zero default and an int64_t `samples`, whose prefix is what gets stored. Total has
 /// operator+, and an Item converts to it.

@@ -4,7 +4,7 @@
 // in a row, with a lane for each. One kernel records, the sums are scanned, and the next kernel places.
 
 #include "../../../core/segments.hpp"
-#include "../../../ray/path.hpp"
+#include "../../../ray/sample.hpp"
 #include "prefix_sums.hpp"
 
 namespace marchkit::detail {

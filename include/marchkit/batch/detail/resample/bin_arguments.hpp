@@ -1,35 +1,12 @@
 #pragma once
 
-// Checks of the types in core/bins.hpp, and one ray's share of them.
+// Checks of the types in core/bins.hpp.
 
 #include "../../../core/bins.hpp"
 #include "../arguments.hpp"
+#include "../ray_rows.hpp"
 
 namespace marchkit::detail {
-
-struct ray_rows {
-  int first = 0, count = 0;
-
-  ray_rows() = default;
-
-  MARCHKIT_INLINE ray_rows(const segments& layout, int64_t ray)
-      : first(layout.offset(static_cast<int>(ray))), count(layout.count(static_cast<int>(ray))) {}
-
-  template <class T>
-  MARCHKIT_INLINE view<T> of(const view<T>& array) const {
-    return strided(array.base() + first * array.row_stride(), count, array.row_stride());
-  }
-};
-
-/// With Dense, for a layout that is known to be.
-template <bool Dense>
-MARCHKIT_INLINE ray_rows rows_of(const segments& layout, int64_t ray) {
-  if (!Dense) return {layout, ray};
-  ray_rows rows;
-  rows.count = static_cast<int>(layout.samples_per_ray());
-  rows.first = static_cast<int>(ray) * rows.count;
-  return rows;
-}
 
 template <class Executor>
 void check_rays(arguments<Executor>& check, const char* name, const segments& layout, int64_t rays) {

@@ -4,12 +4,12 @@
 // cut at the slices' borders: the first launch summarises each piece, and a second combines the summaries in
 // order and sweeps the pieces. Nothing is atomic, so the same call gives the same bits.
 
+#include "../../scratch_sizes.hpp"
 #include "../arguments.hpp"
 #include "run_sweeper.hpp"
 #include "slicing.hpp"
 
-namespace marchkit {
-namespace detail {
+namespace marchkit::detail {
 
 /// The long rays that have a piece in a slice, or -1: one that enters it, and one that starts in it.
 struct alignas(8) long_rays {
@@ -221,19 +221,6 @@ struct segment_engine {
   }
 };
 
-}  // namespace detail
-
-/// The scratch of every call that scans, reduces or composites along rays: 2.4 MB at most, and none if
-/// layout.longest_ray() is at most 2,048. It also serves any layout whose rays(), capacity() and
-/// longest_ray() are no larger. Pass `value_bytes` for a scan or reduction of a type larger than 16 bytes.
-constexpr int64_t segment_scratch_bytes(const segments& layout, int64_t value_bytes = 0) {
-  if (layout.longest_ray() <= detail::longest_unsplit_ray) return 0;
-  const int64_t summary_bytes = value_bytes <= 16 ? 32 : value_bytes + 16;
-  return detail::slicing::count(layout) * (2 * summary_bytes + 8) + 2 * detail::scratch_arena::alignment;
-}
-
-namespace detail {
-
 /// Runs an operation, if `check` has found nothing wrong with the call's other arguments.
 template <class Executor, class Operation>
 status run_segments(const Executor& executor, arguments<Executor>& check, const segments& layout,
@@ -263,5 +250,4 @@ status run_segments(const Executor& executor, arguments<Executor>& check, const 
   return executor.for_each_group(pass.second_launch_groups, pass);
 }
 
-}  // namespace detail
-}  // namespace marchkit
+}  // namespace marchkit::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+// Sums weight times value along each ray: a segmented reduction.
+
+#include "../segments/segment_engine.hpp"
+#include "../segments/wide_rows.hpp"
+#include "optional_weights.hpp"
+
+namespace marchkit::detail {
+
+template <int Channels>
+struct channel_sums {
+  float value[Channels] = {};
+
+  friend MARCHKIT_INLINE channel_sums operator+(channel_sums a, const channel_sums& b) {
+    MARCHKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) a.value[c] += b.value[c];
+    return a;
+  }
+};
+
+template <class T, int Channels>
+struct narrow_accumulation : segment_operation {
+  static constexpr bool finishes = true, zeros_are_neutral = true;
+  static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 20);
+
+  monoid<channel_sums<Channels>, plus> forward;
+  view<const float> weights;
+  view<const T, Channels> values;
+  view<float, Channels> output;
+
+  struct data {
+    optional_weights<items> weights;
+    packet<T, items * Channels> values;
+  };
+
+  template <class Group>
+  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+    return {{weights, at}, load_rows(values, at)};
+  }
+  MARCHKIT_INLINE channel_sums<Channels> forward_term(const data& d, int j) const {
+    channel_sums<Channels> term;
+    MARCHKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) term.value[c] = d.weights[j] * d.values[j * Channels + c];
+    return term;
+  }
+  MARCHKIT_INLINE void finish(int ray, const channel_sums<Channels>& total) const {
+    MARCHKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) output(ray, c) = total.value[c];
+  }
+};
+
+template <class T>
+struct wide_accumulation : segment_operation {
+  static constexpr bool stores = true, finishes_empty_rays = true, needs_rays = true,
+                        splits_long_rays = false;
+  static constexpr int items = 8, resident_warps = 20;
+  template <int Lanes>
+  using shared = wide_tile<items * Lanes>;
+
+  segments layout;
+  view<const float> weights;
+  view<const T, dynamic_channels> values;
+  view<float, dynamic_channels> output;
+
+  template <class Group>
+  MARCHKIT_INLINE optional_weights<items> load(const Group& /*group*/, shared<Group::size>& /*memory*/,
+                                               const tile<items>& at) const {
+    load_if_narrow(values, at);
+    return {weights, at};
+  }
+  template <class Group, class Unused>
+  MARCHKIT_INLINE void store(const Group& group, shared<Group::size>& memory, const tile<items>& at,
+                             const optional_weights<items>& loaded, const Unused& /*before*/,
+                             const Unused& /*after*/) const {
+    const int origin =
+        share_tile(group, memory, at, [&](int j) { return loaded[j]; }, [](int /*j*/) { return 0.0f; });
+    wide_accumulate(group, memory, origin, at, layout, values, output, nothing_behind{});
+  }
+  template <class Group>
+  MARCHKIT_INLINE void finish_empty(const Group& group, int first_ray, uint32_t empty) const {
+    wide_fill(group, first_ray, empty, output, nothing_behind{});
+  }
+};
+
+}  // namespace marchkit::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+// The distortion loss and its gradient in linear time, by segmented scans of weight and first moment. A
+// stretch of samples carries its sums relative to one of its own edges, so accuracy does not depend on how
+// far along the ray it lies.
+
+#include "weighted_intervals.hpp"
+
+namespace marchkit::detail {
+
+/// A stretch's weight, and the sum of weight times the distance from a midpoint up to `anchor`. The anchor is
+/// an edge of the stretch's heavier part, so it lies among the weight.
+struct lever {
+  float weight = 0.0f, anchor = 0.0f, moment = 0.0f;
+
+  /// The sum of weight times the distance from a midpoint up to t + extra.
+  MARCHKIT_INLINE float moment_about(float t, float extra) const {
+    return add_product(weight, (t - anchor) + extra, moment);
+  }
+
+  friend MARCHKIT_INLINE lever operator+(const lever& a, const lever& b) {
+    const bool moves = fabsf(b.weight) > fabsf(a.weight);
+    return {a.weight + b.weight, moves ? b.anchor : a.anchor,
+            add_product(moves ? a.weight : -b.weight, b.anchor - a.anchor, a.moment + b.moment)};
+  }
+};
+
+MARCHKIT_INLINE lever mass_of(const weighted_intervals::data& d, int j) {
+  return {d.weights[j], d.t_ends[j], d.moment(j)};
+}
+
+struct distortion_sums {
+  lever mass;
+  float half_loss = 0.0f;
+
+  friend MARCHKIT_INLINE distortion_sums operator+(const distortion_sums& a, const distortion_sums& b) {
+    const float behind = add_product(b.mass.weight, b.mass.anchor - a.mass.anchor, -b.mass.moment);
+    return {a.mass + b.mass,
+            add_product(a.mass.weight, behind,
+                        add_product(b.mass.weight, a.mass.moment, a.half_loss + b.half_loss))};
+  }
+};
+
+struct distortion_operation : weighted_intervals {
+  static constexpr bool finishes = true, zeros_are_neutral = true;
+
+  monoid<distortion_sums, plus> forward;
+  view<float> loss;
+
+  MARCHKIT_INLINE distortion_sums forward_term(const data& d, int j) const {
+    return {mass_of(d, j), d.weights[j] * d.moment(j) * (1.0f / 3.0f)};
+  }
+  MARCHKIT_INLINE void finish(int ray, const distortion_sums& total) const {
+    loss(ray) = 2.0f * total.half_loss;
+  }
+};
+
+struct distortion_gradient_operation : weighted_intervals {
+  static constexpr bool stores = true, needs_rays = true, zeros_are_neutral = true;
+
+  monoid<lever, plus> forward, backward;
+  view<const float> grad_loss;
+  view<float> grad_weights;
+
+  MARCHKIT_INLINE lever forward_term(const data& d, int j) const { return mass_of(d, j); }
+  MARCHKIT_INLINE lever backward_term(const data& d, int j) const { return mass_of(d, j); }
+
+  template <class Group>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
+                             const data& d, const lever (&before)[items], const lever (&after)[items]) const {
+    store_rows(grad_weights, at, [&](int j, int /*channel*/) {
+      const float t = d.t_starts[j], radius = d.half_width(j);
+      const float sum = add_product(d.moment(j), 2.0f / 3.0f,
+                                    before[j].moment_about(t, radius) - after[j].moment_about(t, radius));
+      return 2.0f * sum * grad_loss(at.rays[j]);
+    });
+  }
+};
+
+}  // namespace marchkit::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+// Which samples still show: a segmented scan of transmittance, and two thresholds.
+
+#include "../segments/segment_engine.hpp"
+#include "opacity_tile.hpp"
+
+namespace marchkit::detail {
+
+template <class Source, class Options>
+struct visibility_operation : segment_operation {
+  static constexpr bool stores = true, zeros_are_neutral = true;
+  static constexpr int items = 8, resident_warps = 24;
+
+  dimming<Source> forward;
+  opacity_reader<Source> opacity;
+  Options options;
+  view<uint8_t> visible;
+
+  using data = opacity_tile<Source, items>;
+
+  template <class Group>
+  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+    return opacity.load(at);
+  }
+  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.dimming_term(j); }
+
+  template <class Group, class Dimming>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
+                             const data& d, const Dimming (&before)[items],
+                             const nothing (& /*after*/)[items]) const {
+    const float* const cap = options.alpha_threshold_cap;
+    const float threshold = cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
+    store_rows(visible, at, [&](int j, int /*channel*/) {
+      return static_cast<uint8_t>(transmittance_of(before[j]) >= options.early_stop_eps &&
+                                  d.light(j).opacity >= threshold);
+    });
+  }
+};
+
+template <class Executor, class Source, class Options>
+void check_visibility(arguments<Executor>& check, const intervals& samples, const Source& source,
+                      const Options& options) {
+  check_opacity(check, samples, source, false);
+  check.require(!is_nan(options.early_stop_eps), "options.early_stop_eps", "is NaN");
+  check.require(!is_nan(options.alpha_threshold), "options.alpha_threshold", "is NaN");
+  check.pointer("options.alpha_threshold_cap", options.alpha_threshold_cap);
+}
+
+}  // namespace marchkit::detail

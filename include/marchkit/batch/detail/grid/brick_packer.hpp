@@ -1,0 +1,87 @@
+#pragma once
+
+// Sets a grid's cells from a test of each, and the tests that the library uses.
+
+#include "grid_index.hpp"
+
+namespace marchkit::detail {
+
+/// A lane for each 4x4 plane of a brick. Calls test(grid_cell, linear index).
+template <class Test>
+struct brick_packer {
+  grid_geometry geometry;
+  word_array bricks;
+  uint64_t* words;
+  Test test;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const ivec3 size = geometry.shape().resolution;
+    const int brick = static_cast<int>(i / 4), plane = static_cast<int>(i % 4);
+    const grid_cell at = bricks.position(brick);
+    const ivec3 corner{4 * at.index.x + plane, 4 * at.index.y, 4 * at.index.z};
+    uint32_t found = 0;
+    MARCHKIT_UNROLL
+    for (int bit = 0; bit < 16; ++bit) {
+      const grid_cell cell{at.level, {corner.x, corner.y + bit / 4, corner.z + bit % 4}};
+      const bool inside = cell.index.x < size.x && cell.index.y < size.y && cell.index.z < size.z;
+      found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
+    }
+    const auto bits = static_cast<uint16_t>(found);
+    memcpy(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, &bits, sizeof(bits));
+  }
+};
+
+/// Sets every cell to test(grid_cell, linear index). The grid has been checked.
+template <class Executor, class Test>
+status pack_grid(const Executor& executor, const Test& test, const mutable_grid_view& grid) {
+  const word_array bricks = grid_storage(grid.shape()).bricks;
+  MARCHKIT_TRY(
+      executor.for_each(4 * int64_t{bricks.words(grid.shape().levels)},
+                        brick_packer<Test>{grid.geometry(), bricks, grid.mutable_words().data(), test}));
+  return rebuild_index(executor, grid);
+}
+
+struct constant_cells {
+  bool value;
+  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int /*i*/) const { return value; }
+};
+
+template <class T>
+struct cells_above {
+  view<const T> values;
+  computed<T> threshold;
+  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int i) const {
+    return values.load(i) > threshold;
+  }
+};
+
+template <class Predicate>
+struct cells_where {
+  grid_geometry geometry;
+  Predicate predicate;
+
+  MARCHKIT_INLINE bool operator()(const grid_cell& cell, int /*i*/) const {
+    if constexpr (std::is_invocable_v<const Predicate&, grid_cell>) {
+      return predicate(cell);
+    } else {
+      const maybe_point center = geometry.point_in(cell);
+      return center.valid && predicate(center.point);
+    }
+  }
+};
+
+template <class Grid>
+struct cells_of {
+  Grid grid;
+  MARCHKIT_INLINE bool operator()(const grid_cell& cell, int /*i*/) const { return grid.occupied(cell); }
+};
+
+struct unmarked_cells {
+  grid_view grid;
+  const uint8_t* invisible;
+  MARCHKIT_INLINE bool operator()(const grid_cell& cell, int i) const {
+    return invisible[i] == 0 && grid.occupied(cell);
+  }
+};
+
+}  // namespace marchkit::detail

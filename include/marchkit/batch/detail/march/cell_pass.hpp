@@ -1,0 +1,69 @@
+#pragma once
+
+// Cell mode, by count, scan and write over a 3D DDA.
+
+#include "../../../group/march.hpp"
+#include "../../../ray/march_cells.hpp"
+#include "../../scratch_sizes.hpp"
+#include "../grid/grid_arguments.hpp"
+#include "sample_sink.hpp"
+
+namespace marchkit::detail {
+
+/// Counts, then writes. A cell walk is serial, so here a lane has a ray to itself.
+template <class Grid, class Sink>
+struct cell_pass : without_shared_memory {
+  ray_batch rays;
+  Grid grid;
+  int sample_cap;
+  ray_packer packer;
+  Sink sink;
+  bool writing;
+
+  template <class Group>
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task_index) const {
+    const int task = static_cast<int>(task_index), ray = packer.ray_of(task, group.rank());
+    const placement place = writing ? packer.place(group, task) : placement{0, sample_cap};
+    marched result;
+    if (ray >= 0 && rays.enabled(ray) && (!writing || place.stored > 0)) result = walk(ray, place);
+    if (!writing) packer.record(group, task, result.samples, result.ending);
+  }
+
+ private:
+  MARCHKIT_INLINE marched walk(int ray, placement place) const {
+    if (!has_grid_for(grid, ray)) return {0, ray_end::invalid};
+    auto cells = march_ray_cells(rays[ray], grid_for(grid, ray));
+    int count = 0;
+    for (sample s; cells.next(s); ++count) {
+      if (count == place.stored) return {count, ray_end::sample_cap};
+      if (writing) sink(place.start + count, ray, s);
+    }
+    return {count, cells.ending()};
+  }
+};
+
+template <class Executor, class Grid, class Index, class Writer>
+status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid, int sample_cap,
+                   const basic_packed_samples<Index>& output, const Writer& writer,
+                   const scratch_view& scratch) {
+  using sink = sample_sink<Index, Writer>;
+  sink::template require_writer<Executor>();
+  arguments check(executor);
+  scratch_arena arena;
+  check_grid(check.rays(rays), grid, rays.size());
+  check.require(!is_visibly_unbounded(grid), "grid", "must not be contracted in cell mode");
+  MARCHKIT_TRY(
+      check.require(sample_cap >= 0, "options.max_samples_per_ray", "must not be negative").result());
+  writer_checker<Writer>::run(check.output(output, rays.size()), writer, output.capacity());
+  MARCHKIT_TRY(check.scratch(scratch, march_scratch_bytes(rays.size()), arena).result());
+
+  const ray_packer packer(rays.size(), Executor::group_size, output.offsets, output.report, output.capacity(),
+                          arena);
+  cell_pass<Grid, sink> pass{{}, rays, grid, sample_cap, packer, sink(output, writer), false};
+  MARCHKIT_TRY(executor.for_each_group(packer.tasks, pass));
+  MARCHKIT_TRY(packer.sums.scan(executor));
+  pass.writing = true;
+  return executor.for_each_group(packer.tasks + 1, pass);
+}
+
+}  // namespace marchkit::detail

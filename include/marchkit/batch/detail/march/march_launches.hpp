@@ -1,0 +1,41 @@
+#pragma once
+
+// A march by count, scan and write.
+
+#include "march_count.hpp"
+#include "march_write.hpp"
+
+namespace marchkit::detail {
+
+template <class Executor, class Grid, class Selection>
+status count_samples(const Executor& executor, const marching_task<Grid>& task, const Selection& selection,
+                     const march_notes& notes) {
+  MARCHKIT_TRY(
+      executor.for_each_group(notes.packer.tasks, march_counter<Grid, Selection>{task, selection, notes}));
+  return notes.packer.sums.scan(executor);
+}
+
+/// `slots` is the number of rays in the output. Without `Count`, the scratch already holds the counts.
+template <bool Count, class Executor, class Grid, class Selection, class Index, class Writer>
+status march_selected(const Executor& executor, const ray_batch& rays, const Grid& grid,
+                      const march_options& options, const Selection& selection, int64_t slots,
+                      const basic_packed_samples<Index>& output, const Writer& writer,
+                      const scratch_view& scratch) {
+  using sink = sample_sink<Index, Writer>;
+  sink::template require_writer<Executor>();
+  arguments check(executor);
+  scratch_arena arena;
+  check_marching(check, rays, grid, options);
+  writer_checker<Writer>::run(check.output(output, slots), writer, output.capacity());
+  MARCHKIT_TRY(check.result());
+  MARCHKIT_TRY(check.scratch(scratch, march_scratch_bytes(slots), arena).result());
+
+  const marching_task<Grid> task(rays, grid, options);
+  const march_notes notes(slots, Executor::group_size, output.offsets, output.report, output.capacity(),
+                          arena);
+  if constexpr (Count) MARCHKIT_TRY(count_samples(executor, task, selection, notes));
+  return executor.for_each_group(notes.packer.tasks + 1, march_writer<Grid, Selection, sink>{
+                                                             task, selection, notes, sink(output, writer)});
+}
+
+}  // namespace marchkit::detail

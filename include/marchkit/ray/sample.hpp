@@ -1,0 +1,26 @@
+#pragma once
+
+#include "../core/vec3.hpp"
+
+namespace marchkit {
+
+/// Why a ray may have fewer samples than its grid and bounds would give it.
+enum class ray_end {
+  complete,
+  sample_cap,       ///< It has more than max_samples_per_ray.
+  step_limit,       ///< It reached limits::steps_per_ray.
+  precision_limit,  ///< Its step is too small for a float at that distance.
+  invalid,          ///< The ray or the options are not valid.
+};
+
+/// One interval of a ray, as a marcher hands it over.
+struct sample {
+  float t_start = 0.0f, t_end = 0.0f;
+  vec3 position;  ///< At the midpoint.
+  vec3 direction;
+
+  MARCHKIT_INLINE float width() const { return t_end - t_start; }
+  MARCHKIT_INLINE float midpoint() const { return detail::multiply_exact(0.5f, t_start + t_end); }
+};
+
+}  // namespace marchkit
