@@ -24,10 +24,10 @@ struct grid_points {
 /// The scratch that any call of this header needs; 0 for a shape that is not valid.
 inline int64_t grid_update_scratch_bytes(const grid_shape& shape) {
   if (!validate(shape).ok()) return 0;
-  const detail::grid_tiling tiling(shape);
-  return detail::occupied_ranks::scratch_bytes(tiling) +
-         detail::greater(detail::mean_reducer::scratch_bytes(tiling),
-                         detail::prefix_sums<detail::kept_count>::scratch_bytes(tiling.tiles));
+  const detail::grid_bundling bundling(shape);
+  return detail::occupied_ranks::scratch_bytes(bundling) +
+         detail::greater(detail::mean_reducer::scratch_bytes(bundling),
+                         detail::prefix_sums<detail::kept_count>::scratch_bytes(bundling.bundles));
 }
 
 /// The rows that draw_grid_points() needs: one for each cell, or about half as many if warmup_steps is 0.
@@ -53,10 +53,11 @@ status update_grid(const Executor& executor, const Field& field, const grid_upda
                    .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
                    .result());
   const detail::grid_draw draw(state, options, arena);
-  const detail::mean_reducer sums(draw.planes.tiling(), arena);
+  const detail::mean_reducer sums(draw.planes.bundling(), arena);
   MARCHKIT_TRY(draw.ranks.count(executor));
   MARCHKIT_TRY(executor.for_each_group(
-      sums.tiles, detail::field_visitor<Field>{draw, field, {options.decay, options.scale}, sums.tile_sums}));
+      sums.bundles,
+      detail::field_visitor<Field>{draw, field, {options.decay, options.scale}, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
@@ -77,7 +78,7 @@ status draw_grid_points(const Executor& executor, const density_grid_view& state
                    .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
                    .result());
   const detail::grid_draw draw(state, options, arena);
-  const detail::prefix_sums<detail::kept_count> sums(draw.planes.tiling().tiles, arena);
+  const detail::prefix_sums<detail::kept_count> sums(draw.planes.bundling().bundles, arena);
   detail::point_lister lister{{}, draw, sums, points.positions, points.cells, points.count, false};
   MARCHKIT_TRY(draw.ranks.count(executor));
   MARCHKIT_TRY(executor.for_each_group(sums.count, lister));
@@ -107,13 +108,13 @@ status apply_grid_values(const Executor& executor, view<const int32_t> cells, co
                    .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
                    .result());
   const detail::grid_planes planes(state);
-  const detail::mean_reducer sums(planes.tiling(), arena);
+  const detail::mean_reducer sums(planes.bundling(), arena);
   const detail::value_rule rule{options.decay, options.scale};
   MARCHKIT_TRY(executor.for_each(
       cells.rows(),
       detail::list_visitor<stored>{cells, count, found, rule, state.values, state.invisible.data()}));
   MARCHKIT_TRY(executor.for_each_group(
-      sums.tiles, detail::value_cleaner{{}, planes, detail::visited_flag, sums.tile_sums}));
+      sums.bundles, detail::value_cleaner{{}, planes, detail::visited_flag, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
@@ -129,8 +130,8 @@ status threshold_grid(const Executor& executor, const grid_update_options& optio
                    .scratch(scratch, grid_update_scratch_bytes(state.grid.shape()), arena)
                    .result());
   const detail::grid_planes planes(state);
-  const detail::mean_reducer sums(planes.tiling(), arena);
-  MARCHKIT_TRY(executor.for_each_group(sums.tiles, detail::value_cleaner{{}, planes, 0, sums.tile_sums}));
+  const detail::mean_reducer sums(planes.bundling(), arena);
+  MARCHKIT_TRY(executor.for_each_group(sums.bundles, detail::value_cleaner{{}, planes, 0, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, nullptr);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// A group marches one ray: each lane first tests a whole word of steps against the coarse grid, and then
-// the lanes share out the steps of each word that is left.
+// A group marches one ray: each lane first tests a whole leg of steps against the coarse grid, and then
+// the lanes share out the steps of each leg that is left.
 
 #include "../ray/march.hpp"
 #include "scan.hpp"
@@ -28,13 +28,13 @@ MARCHKIT_INLINE marched group_walk(const Group& group, const planned_path& plan,
   const path& p = plan.steps;
   const int lane = group.rank();
   int count = 0;
-  for (int first = p.k_begin; first < p.k_end; first += Group::size * word_steps) {
-    const int own_word = first + lane * word_steps;
-    uint32_t open = group.ballot(own_word < p.k_end && word_may_have_samples(p, grid, s, own_word));
+  for (int first = p.k_begin; first < p.k_end; first += Group::size * leg_steps) {
+    const int own_leg = first + lane * leg_steps;
+    uint32_t open = group.ballot(own_leg < p.k_end && leg_may_have_samples(p, grid, s, own_leg));
     for (; open != 0; open &= open - 1) {
-      const int word = first + lowest_bit(open) * word_steps;
+      const int leg = first + lowest_bit(open) * leg_steps;
       MARCHKIT_NO_UNROLL
-      for (int k = word + lane; k - lane < word + word_steps; k += Group::size) {
+      for (int k = leg + lane; k - lane < leg + leg_steps; k += Group::size) {
         const uint32_t found = group.ballot(test_steps<1>(p, grid, s, k) != 0);
         if (found == 0) continue;
         if (count == allowance) return {count, ray_end::sample_cap};

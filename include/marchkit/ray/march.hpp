@@ -52,23 +52,23 @@ class ray_marcher {
       : grid_(grid),
         stepping_(options),
         plan_(detail::plan_unchecked(r, grid, options, stepping_, index)),
-        word_(plan_.steps.k_begin - detail::word_steps),
+        leg_(plan_.steps.k_begin - detail::leg_steps),
         allowance_(options.max_samples_per_ray) {}
 
   /// False once there are no more.
   MARCHKIT_INLINE bool next(sample& result) {
     const detail::path& path = plan_.steps;
     while (pending_ == 0) {
-      if (word_ + detail::word_steps >= path.k_end) return false;
-      word_ += detail::word_steps;
-      pending_ = detail::samples_in_word(path, grid_, stepping_, word_);
+      if (leg_ + detail::leg_steps >= path.k_end) return false;
+      leg_ += detail::leg_steps;
+      pending_ = detail::samples_in_leg(path, grid_, stepping_, leg_);
     }
     if (allowance_ == 0) {
       plan_.end = ray_end::sample_cap;
       return false;
     }
     --allowance_;
-    result = path.sample_at(stepping_, word_ + detail::lowest_bit(pending_));
+    result = path.sample_at(stepping_, leg_ + detail::lowest_bit(pending_));
     pending_ &= pending_ - 1;
     return true;
   }
@@ -85,7 +85,7 @@ class ray_marcher {
   Grid grid_;
   detail::stepping stepping_;
   detail::planned_path plan_;
-  int word_, allowance_;
+  int leg_, allowance_;
   uint32_t pending_ = 0;
 };
 

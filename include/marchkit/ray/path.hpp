@@ -1,6 +1,6 @@
 #pragma once
 
-// A ray made ready for marching, and the tests that every marcher shares. A word is 32 steps in a row.
+// A ray made ready for marching, and the tests that every marcher shares. A leg is 32 steps in a row.
 
 #include "grid_concept.hpp"
 #include "lattice.hpp"
@@ -8,14 +8,14 @@
 
 namespace marchkit::detail {
 
-inline constexpr int word_steps = 32;
+inline constexpr int leg_steps = 32;
 
 struct path {
   vec3 origin, direction;
   lattice edges;
   int k_begin = 0, k_end = 0;  ///< Exactly the steps within the ray's bounds and the grid's tightest box.
 
-  MARCHKIT_INLINE int words() const { return (k_end - k_begin + word_steps - 1) / word_steps; }
+  MARCHKIT_INLINE int legs() const { return (k_end - k_begin + leg_steps - 1) / leg_steps; }
   MARCHKIT_INLINE vec3 at(float t) const { return multiply_add(direction, vec3(t), origin); }
   MARCHKIT_INLINE sample sample_between(float t_start, float t_end) const {
     return {t_start, t_end, at(lattice::between(t_start, t_end)), direction};
@@ -112,12 +112,12 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
   return plan;
 }
 
-/// False only if none of the word's steps from k on is a sample.
+/// False only if none of the leg's steps from k on is a sample.
 template <class Grid>
-MARCHKIT_INLINE bool word_may_have_samples(const path& p, const Grid& grid, const stepping& s, int k) {
+MARCHKIT_INLINE bool leg_may_have_samples(const path& p, const Grid& grid, const stepping& s, int k) {
   if constexpr (can_skip<Grid>) {
     // The outer edges enclose the midpoints, and cost half as much.
-    const auto last = static_cast<float>(lesser(k + word_steps, p.k_end));
+    const auto last = static_cast<float>(lesser(k + leg_steps, p.k_end));
     return grid.may_be_occupied(p.at(p.edges.edge(s, static_cast<float>(k))), p.at(p.edges.edge(s, last)));
   } else {
     return true;
@@ -169,13 +169,13 @@ MARCHKIT_INLINE uint32_t test_steps(const path& p, const Grid& grid, const stepp
   return found & in_range;
 }
 
-/// The same for the word of steps from k, on one lane.
+/// The same for the leg of steps from k, on one lane.
 template <class Grid>
-MARCHKIT_INLINE uint32_t samples_in_word(const path& p, const Grid& grid, const stepping& s, int k) {
-  if (!word_may_have_samples(p, grid, s, k)) return 0;
+MARCHKIT_INLINE uint32_t samples_in_leg(const path& p, const Grid& grid, const stepping& s, int k) {
+  if (!leg_may_have_samples(p, grid, s, k)) return 0;
   uint32_t found = 0;
   MARCHKIT_NO_UNROLL
-  for (int i = 0; i < word_steps; i += 4) found |= test_steps<4>(p, grid, s, k + i) << i;
+  for (int i = 0; i < leg_steps; i += 4) found |= test_steps<4>(p, grid, s, k + i) << i;
   return found;
 }
 

@@ -9,51 +9,52 @@
 
 namespace marchkit::detail {
 
-/// Counts the occupied cells before each tile of a level. A group scans a part of a level.
+/// Counts the occupied cells before each bundle of a level. A group scans a part of a level.
 struct occupied_ranks : without_shared_memory {
   static constexpr int most_parts = 128;
 
-  grid_tiling tiling;
+  grid_bundling bundling;
   const uint64_t* bricks;
-  int part_tiles, parts_per_level;
+  int part_bundles, parts_per_level;
   int32_t *starts_in_part, *part_totals;
 
-  static int64_t scratch_bytes(const grid_tiling& tiling) {
-    return scratch_arena::bytes_for<int32_t>(tiling.tiles) +
+  static int64_t scratch_bytes(const grid_bundling& bundling) {
+    return scratch_arena::bytes_for<int32_t>(bundling.bundles) +
            scratch_arena::bytes_for<int32_t>(int64_t{most_parts} * limits::levels);
   }
 
   occupied_ranks(const grid_planes& planes, scratch_arena& arena)
-      : tiling(planes.tiling()),
+      : bundling(planes.bundling()),
         bricks(planes.bricks()),
-        part_tiles(32 * divide_up(tiling.tiles_per_level, 32 * most_parts)),
-        parts_per_level(divide_up(tiling.tiles_per_level, part_tiles)),
-        starts_in_part(arena.take<int32_t>(tiling.tiles)),
+        part_bundles(32 * divide_up(bundling.bundles_per_level, 32 * most_parts)),
+        parts_per_level(divide_up(bundling.bundles_per_level, part_bundles)),
+        starts_in_part(arena.take<int32_t>(bundling.bundles)),
         part_totals(arena.take<int32_t>(int64_t{most_parts} * limits::levels)) {}
 
   template <class Executor>
   status count(const Executor& executor) const {
-    return executor.for_each_group(int64_t{parts_per_level} * (tiling.tiles / tiling.tiles_per_level), *this);
+    return executor.for_each_group(int64_t{parts_per_level} * (bundling.bundles / bundling.bundles_per_level),
+                                   *this);
   }
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task) const {
     const int level = static_cast<int>(task) / parts_per_level;
-    const int begin = static_cast<int>(task) % parts_per_level * part_tiles;
-    const int end = lesser(begin + part_tiles, tiling.tiles_per_level);
+    const int begin = static_cast<int>(task) % parts_per_level * part_bundles;
+    const int end = lesser(begin + part_bundles, bundling.bundles_per_level);
     int carry = 0;
     for (int first = begin; first < end; first += Group::size) {
-      const int tile = first + group.rank();
+      const int bundle = first + group.rank();
       int own = 0;
       MARCHKIT_UNROLL
-      for (int j = 0; j < tile_bricks; ++j) {
-        const int brick = tile * tile_bricks + j;
+      for (int j = 0; j < bundle_bricks; ++j) {
+        const int brick = bundle * bundle_bricks + j;
         const uint64_t bits =
-            brick < tiling.bricks_per_level ? bricks[level * tiling.bricks_per_level + brick] : 0;
+            brick < bundling.bricks_per_level ? bricks[level * bundling.bricks_per_level + brick] : 0;
         own += count_bits(static_cast<uint32_t>(bits)) + count_bits(static_cast<uint32_t>(bits >> 32));
       }
       const int through = carry + group_inclusive_scan(group, own);
-      if (tile < end) starts_in_part[level * tiling.tiles_per_level + tile] = through - own;
+      if (bundle < end) starts_in_part[level * bundling.bundles_per_level + bundle] = through - own;
       carry = group.shuffle(through, Group::size - 1);
     }
     if (group.rank() == 0) part_totals[task] = carry;
@@ -68,9 +69,9 @@ struct occupied_ranks : without_shared_memory {
     return group_reduce(group, sum);
   }
   template <class Group>
-  MARCHKIT_INLINE int before(const Group& group, int level, int tile) const {
-    return starts_in_part[tile] +
-           in_parts(group, level, (tile - level * tiling.tiles_per_level) / part_tiles);
+  MARCHKIT_INLINE int before(const Group& group, int level, int bundle) const {
+    return starts_in_part[bundle] +
+           in_parts(group, level, (bundle - level * bundling.bundles_per_level) / part_bundles);
   }
 };
 
@@ -95,13 +96,13 @@ struct grid_draw {
         quota(occupied_quota(state.grid.shape())) {}
 };
 
-/// The draws of one tile, once the ranks are counted. Ask about its planes in order, in every lane.
-class tile_draw {
+/// The draws of one bundle, once the ranks are counted. Ask about its planes in order, in every lane.
+class bundle_draw {
  public:
   template <class Group>
-  MARCHKIT_INLINE tile_draw(const Group& group, const grid_draw& draw, int tile)
+  MARCHKIT_INLINE bundle_draw(const Group& group, const grid_draw& draw, int bundle)
       : key_(draw.seed, *draw.updates), warming_up_(*draw.updates < draw.warmup_updates) {
-    const int level = tile / draw.ranks.tiling.tiles_per_level;
+    const int level = bundle / draw.ranks.bundling.bundles_per_level;
     const int occupied = draw.ranks.in_parts(group, level, draw.ranks.parts_per_level);
     thinned_ = !warming_up_ && occupied > draw.quota;
     if (!thinned_) return;
@@ -110,7 +111,7 @@ class tile_draw {
     share_ =
         static_cast<uint32_t>((static_cast<uint64_t>(draw.quota) << 32) / static_cast<uint64_t>(occupied));
     phase_ = static_cast<uint32_t>(key_.bits(level_draws + static_cast<uint64_t>(level))) +
-             share_ * static_cast<uint32_t>(draw.ranks.before(group, level, tile));
+             share_ * static_cast<uint32_t>(draw.ranks.before(group, level, bundle));
   }
 
   /// The cells to visit, before the invisible ones are left out.
@@ -152,7 +153,7 @@ class tile_draw {
   uint32_t share_ = 0, phase_ = 0;
 };
 
-/// Counts each tile's points or, once those counts are scanned, writes them.
+/// Counts each bundle's points or, once those counts are scanned, writes them.
 struct point_lister : without_shared_memory {
   grid_draw draw;
   prefix_sums<kept_count> sums;
@@ -163,11 +164,11 @@ struct point_lister : without_shared_memory {
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task) const {
-    const int tile = static_cast<int>(task);
-    tile_draw draws(group, draw, tile);
-    int next = writes ? static_cast<int>(sums.start(group, tile)) : 0;
-    for (int slot = group.rank(); slot < tile_planes; slot += Group::size) {
-      const cell_plane at = draw.planes.plane(tile, slot);
+    const int bundle = static_cast<int>(task);
+    bundle_draw draws(group, draw, bundle);
+    int next = writes ? static_cast<int>(sums.start(group, bundle)) : 0;
+    for (int slot = group.rank(); slot < bundle_planes; slot += Group::size) {
+      const cell_plane at = draw.planes.plane(bundle, slot);
       const uint32_t chosen = draws.chosen(group, at, draw.planes.occupied(at)) & draw.planes.visible(at);
       const uint32_t listed = with_points(draws, at, chosen);
       const int through = next + group_inclusive_scan(group, count_bits(listed));
@@ -175,12 +176,13 @@ struct point_lister : without_shared_memory {
       next = group.shuffle(through, Group::size - 1);
     }
     if (group.rank() != 0) return;
-    if (!writes) sums.items[tile].samples = next;
-    if (writes && tile + 1 == sums.count) *count = next;
+    if (!writes) sums.items[bundle].samples = next;
+    if (writes && bundle + 1 == sums.count) *count = next;
   }
 
  private:
-  MARCHKIT_INLINE uint32_t with_points(const tile_draw& draws, const cell_plane& at, uint32_t chosen) const {
+  MARCHKIT_INLINE uint32_t with_points(const bundle_draw& draws, const cell_plane& at,
+                                       uint32_t chosen) const {
     if (!draw.planes.geometry().contracted()) return chosen;
     for (uint32_t left = chosen; left != 0; left &= left - 1) {
       if (!draws.point(draw.planes, at, lowest_bit(left)).valid) chosen ^= left & (0u - left);
@@ -188,7 +190,7 @@ struct point_lister : without_shared_memory {
     return chosen;
   }
 
-  MARCHKIT_INLINE void write(const tile_draw& draws, const cell_plane& at, uint32_t left, int row) const {
+  MARCHKIT_INLINE void write(const bundle_draw& draws, const cell_plane& at, uint32_t left, int row) const {
     for (; left != 0 && row < cells.rows(); left &= left - 1, ++row) {
       positions.store3(row, draws.point(draw.planes, at, lowest_bit(left)).point);
       cells(row) = draw.planes.linear_index(at, lowest_bit(left));

@@ -1,14 +1,14 @@
 #pragma once
 
 // How the kernels of a grid update share out cells. A lane owns a plane: the 4x4 cells of a brick at one x,
-// which are 16 bits of the grid and four rows of 16 bytes among the values. A group owns a tile of 32
+// which are 16 bits of the grid and four rows of 16 bytes among the values. A group owns a bundle of 32
 // consecutive planes of one level.
 
 #include "../../../ray/grid_view.hpp"
 
 namespace marchkit::detail {
 
-inline constexpr int plane_cells = 16, tile_planes = 32, tile_bricks = tile_planes / 4;
+inline constexpr int plane_cells = 16, bundle_planes = 32, bundle_bricks = bundle_planes / 4;
 
 MARCHKIT_INLINE constexpr bool has_bit(uint32_t bits, int bit) { return ((bits >> bit) & 1u) != 0; }
 
@@ -24,15 +24,15 @@ struct cell_plane {
   }
 };
 
-struct grid_tiling {
+struct grid_bundling {
   word_array bricks;
-  int bricks_per_level, tiles_per_level, tiles;
+  int bricks_per_level, bundles_per_level, bundles;
 
-  explicit grid_tiling(const grid_shape& shape)
+  explicit grid_bundling(const grid_shape& shape)
       : bricks(grid_storage(shape).bricks),
         bricks_per_level(bricks.words(1)),
-        tiles_per_level(divide_up(bricks_per_level, tile_bricks)),
-        tiles(tiles_per_level * shape.levels) {}
+        bundles_per_level(divide_up(bricks_per_level, bundle_bricks)),
+        bundles(bundles_per_level * shape.levels) {}
 };
 
 /// Reads and writes a checked state by planes.
@@ -41,8 +41,8 @@ class grid_planes {
   template <class State>
   explicit grid_planes(const State& state)
       : geometry_(state.grid.geometry()),
-        tiling_(state.grid.shape()),
-        bricks_(state.grid.mutable_words().data() + tiling_.bricks.start),
+        bundling_(state.grid.shape()),
+        bricks_(state.grid.mutable_words().data() + bundling_.bricks.start),
         values_(state.values.data()),
         invisible_(state.invisible.data()),
         whole_rows_(state.grid.shape().resolution.z % 4 == 0 &&
@@ -50,19 +50,19 @@ class grid_planes {
                     reinterpret_cast<size_t>(invisible_) % sizeof(row<uint8_t>) == 0) {}
 
   MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
-  MARCHKIT_INLINE const grid_tiling& tiling() const { return tiling_; }
+  MARCHKIT_INLINE const grid_bundling& bundling() const { return bundling_; }
   MARCHKIT_INLINE const uint64_t* bricks() const { return bricks_; }
 
-  MARCHKIT_INLINE cell_plane plane(int tile, int slot) const {
-    const int level = tile / tiling_.tiles_per_level;
-    const int brick = (tile - level * tiling_.tiles_per_level) * tile_bricks + (slot >> 2);
-    const ivec3 size = geometry_.shape().resolution, count = tiling_.bricks.size;
+  MARCHKIT_INLINE cell_plane plane(int bundle, int slot) const {
+    const int level = bundle / bundling_.bundles_per_level;
+    const int brick = (bundle - level * bundling_.bundles_per_level) * bundle_bricks + (slot >> 2);
+    const ivec3 size = geometry_.shape().resolution, count = bundling_.bricks.size;
     const int line = brick / count.z, x = line / count.y;
     const grid_cell corner{level,
                            {4 * x + (slot & 3), 4 * (line - x * count.y), 4 * (brick - line * count.z)}};
     if (corner.index.x >= size.x) return {corner, 0, 0, 0};
     const int rows = lesser(size.y - corner.index.y, 4), columns = lesser(size.z - corner.index.z, 4);
-    return {corner, 4 * (level * tiling_.bricks_per_level + brick) + (slot & 3),
+    return {corner, 4 * (level * bundling_.bricks_per_level + brick) + (slot & 3),
             geometry_.linear_index(corner), (bits_below(columns) * 0x1111u) & bits_below(4 * rows)};
   }
   MARCHKIT_INLINE int linear_index(const cell_plane& at, int bit) const {
@@ -169,7 +169,7 @@ class grid_planes {
   }
 
   grid_geometry geometry_;
-  grid_tiling tiling_;
+  grid_bundling bundling_;
   uint64_t* bricks_;
   float* values_;
   const uint8_t* invisible_;

@@ -47,7 +47,7 @@ struct field_visitor {
   grid_draw draw;
   Field field;
   value_rule rule;
-  value_sum* tile_sums;
+  value_sum* bundle_sums;
 
   /// Shared only because registers cannot be indexed: each lane keeps to its column.
   template <int Lanes>
@@ -56,13 +56,13 @@ struct field_visitor {
   };
 
   template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t tile) const {
+  MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t bundle) const {
     const grid_planes& planes = draw.planes;
     const int lane = group.rank();
-    tile_draw draws(group, draw, static_cast<int>(tile));
+    bundle_draw draws(group, draw, static_cast<int>(bundle));
     value_sum sum;
-    for (int slot = lane; slot < tile_planes; slot += Group::size) {
-      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+    for (int slot = lane; slot < bundle_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(bundle), slot);
       const uint32_t occupied = planes.occupied(at), visible = planes.visible(at);
       uint32_t visited = 0;
       MARCHKIT_NO_UNROLL
@@ -82,7 +82,7 @@ struct field_visitor {
       sum = sum + store_and_sum(planes, at, values, visited, visible);
     }
     sum = group_reduce(group, sum);
-    if (lane == 0) tile_sums[tile] = sum;
+    if (lane == 0) bundle_sums[bundle] = sum;
   }
 };
 
@@ -118,17 +118,17 @@ struct list_visitor {
   }
 };
 
-/// Sums each tile, after clearing list_visitor's flags or else zeroing negative and NaN values.
+/// Sums each bundle, after clearing list_visitor's flags or else zeroing negative and NaN values.
 struct value_cleaner : without_shared_memory {
   grid_planes planes;
   uint32_t flag;
-  value_sum* tile_sums;
+  value_sum* bundle_sums;
 
   template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t tile) const {
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t bundle) const {
     value_sum sum;
-    for (int slot = group.rank(); slot < tile_planes; slot += Group::size) {
-      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+    for (int slot = group.rank(); slot < bundle_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(bundle), slot);
       float values[plane_cells];
       planes.load_values(at, values);
       uint32_t changed = 0;
@@ -141,34 +141,34 @@ struct value_cleaner : without_shared_memory {
       sum = sum + store_and_sum(planes, at, values, changed, planes.visible(at));
     }
     sum = group_reduce(group, sum);
-    if (group.rank() == 0) tile_sums[tile] = sum;
+    if (group.rank() == 0) bundle_sums[bundle] = sum;
   }
 };
 
-/// Reduces the tiles' sums to 32, which every group of the next launch adds up for itself.
+/// Reduces the bundles' sums to 32, which every group of the next launch adds up for itself.
 struct mean_reducer : without_shared_memory {
   static constexpr int parts = 32, batch = 4;
 
-  int tiles;
-  value_sum *tile_sums, *part_sums;
+  int bundles;
+  value_sum *bundle_sums, *part_sums;
 
-  static int64_t scratch_bytes(const grid_tiling& tiling) {
-    return scratch_arena::bytes_for<value_sum>(tiling.tiles) + scratch_arena::bytes_for<value_sum>(parts);
+  static int64_t scratch_bytes(const grid_bundling& bundling) {
+    return scratch_arena::bytes_for<value_sum>(bundling.bundles) + scratch_arena::bytes_for<value_sum>(parts);
   }
-  mean_reducer(const grid_tiling& tiling, scratch_arena& arena)
-      : tiles(tiling.tiles),
-        tile_sums(arena.take<value_sum>(tiles)),
+  mean_reducer(const grid_bundling& bundling, scratch_arena& arena)
+      : bundles(bundling.bundles),
+        bundle_sums(arena.take<value_sum>(bundles)),
         part_sums(arena.take<value_sum>(parts)) {}
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t part) const {
-    const int size = divide_up(tiles, parts), begin = static_cast<int>(part) * size;
-    const int end = lesser(begin + size, tiles);
+    const int size = divide_up(bundles, parts), begin = static_cast<int>(part) * size;
+    const int end = lesser(begin + size, bundles);
     value_sum sum;
     for (int first = begin + group.rank(); first < end; first += batch * Group::size) {
       MARCHKIT_UNROLL
       for (int j = 0; j < batch * Group::size; j += Group::size)
-        sum = sum + (first + j < end ? tile_sums[first + j] : value_sum{});
+        sum = sum + (first + j < end ? bundle_sums[first + j] : value_sum{});
     }
     sum = group_reduce(group, sum);
     if (group.rank() == 0) part_sums[part] = sum;
@@ -191,10 +191,10 @@ struct value_packer : without_shared_memory {
   uint64_t* updates;  ///< Advanced unless null.
 
   template <class Group>
-  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t tile) const {
+  MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t bundle) const {
     const float mean = sums.mean(group);
-    for (int slot = group.rank(); slot < tile_planes; slot += Group::size) {
-      const cell_plane at = planes.plane(static_cast<int>(tile), slot);
+    for (int slot = group.rank(); slot < bundle_planes; slot += Group::size) {
+      const cell_plane at = planes.plane(static_cast<int>(bundle), slot);
       float values[plane_cells];
       planes.load_values(at, values);
       uint32_t cells = 0;
@@ -205,7 +205,7 @@ struct value_packer : without_shared_memory {
       }
       planes.set_occupied(at, cells & planes.visible(at));
     }
-    if (tile != 0 || group.rank() != 0) return;
+    if (bundle != 0 || group.rank() != 0) return;
     *mean_out = mean;
     if (updates != nullptr) ++*updates;
   }
@@ -224,13 +224,13 @@ struct state_clearer {
   }
 };
 
-/// From the tiles' sums to the mean, the bits and their index.
+/// From the bundles' sums to the mean, the bits and their index.
 template <class Executor, class State>
 status finish_update(const Executor& executor, const mean_reducer& sums, float threshold, const State& state,
                      uint64_t* updates) {
   MARCHKIT_TRY(executor.for_each_group(mean_reducer::parts, sums));
   MARCHKIT_TRY(executor.for_each_group(
-      sums.tiles, value_packer{{}, grid_planes(state), sums, threshold, state.mean, updates}));
+      sums.bundles, value_packer{{}, grid_planes(state), sums, threshold, state.mean, updates}));
   return rebuild_index(executor, state.grid);
 }
 

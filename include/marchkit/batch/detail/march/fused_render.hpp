@@ -50,7 +50,7 @@ struct fused_render {
 
     composited<channels> own_sums;
     marched own_count{0, own.end};
-    for (uint32_t left = group.ballot(own.steps.words() > 0); left != 0; left &= left - 1) {
+    for (uint32_t left = group.ballot(own.steps.legs() > 0); left != 0; left &= left - 1) {
       const int owner = lowest_bit(left), ray = first_ray + owner;
       group_compositor<channels> compositor(early_stop_eps);
       int composited_samples = 0;

@@ -8,17 +8,17 @@
 
 namespace marchkit::detail {
 
-/// A word of steps of one of a task's rays.
-struct word_name {
+/// A leg of steps of one of a task's rays.
+struct leg_name {
   uint32_t packed;
 
-  MARCHKIT_INLINE static word_name of(int lane, int k) { return {static_cast<uint32_t>(k << 5 | lane)}; }
+  MARCHKIT_INLINE static leg_name of(int lane, int k) { return {static_cast<uint32_t>(k << 5 | lane)}; }
   MARCHKIT_INLINE int lane() const { return static_cast<int>(packed & 31u); }
   MARCHKIT_INLINE int first_step() const { return static_cast<int>(packed >> 5); }
 };
 
-struct alignas(8) found_word {
-  word_name name;
+struct alignas(8) found_leg {
+  leg_name name;
   uint32_t samples;  ///< A bit for each step.
 };
 
@@ -38,22 +38,22 @@ struct every_ray {
 
 struct march_notes {
   ray_packer packer;
-  saved_path* paths;     ///< Of the rays that have samples.
-  int32_t* word_counts;  ///< For each task. One that found more words than it can keep is marched again.
-  int words_per_task;
-  found_word* words;
+  saved_path* paths;    ///< Of the rays that have samples.
+  int32_t* leg_counts;  ///< For each task. One that found more legs than it can keep is marched again.
+  int legs_per_task;
+  found_leg* legs;
 
   march_notes(int64_t rays, int group_size, span<int32_t> offsets, sample_report* report, int64_t capacity,
               scratch_arena& arena)
       : packer(rays, rays_per_task(rays, group_size), offsets, report, capacity, arena),
         paths(arena.take<saved_path>(rays)),
-        word_counts(arena.take<int32_t>(packer.tasks)),
-        words_per_task(static_cast<int>((arena.bytes_left() - scratch_arena::alignment) /
-                                        static_cast<int64_t>(sizeof(found_word)) / greater(packer.tasks, 1))),
-        words(arena.take<found_word>(static_cast<int64_t>(words_per_task) * packer.tasks)) {}
+        leg_counts(arena.take<int32_t>(packer.tasks)),
+        legs_per_task(static_cast<int>((arena.bytes_left() - scratch_arena::alignment) /
+                                       static_cast<int64_t>(sizeof(found_leg)) / greater(packer.tasks, 1))),
+        legs(arena.take<found_leg>(static_cast<int64_t>(legs_per_task) * packer.tasks)) {}
 
-  MARCHKIT_INLINE found_word* words_of(int task) const {
-    return words + static_cast<int64_t>(task) * words_per_task;
+  MARCHKIT_INLINE found_leg* legs_of(int task) const {
+    return legs + static_cast<int64_t>(task) * legs_per_task;
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The writing pass. It expands the words that the counting pass kept: each lane finds the word and step of a
+// The writing pass. It expands the legs that the counting pass kept: each lane finds the leg and step of a
 // few neighbouring outputs, so that every store is aligned and full.
 
 #include "../../../group/march.hpp"
@@ -20,16 +20,16 @@ struct march_writer {
   march_notes notes;
   Sink sink;
 
-  struct alignas(16) placed_word {
+  struct alignas(16) placed_leg {
     uint32_t samples;
-    word_name name;
+    leg_name name;
     float t_first;
     int ray;
   };
 
   template <int Lanes>
   struct shared {
-    placed_word words[Lanes];
+    placed_leg legs[Lanes];
     int starts[Lanes];
     lattice edges[Lanes];
     int rays[Lanes];
@@ -38,7 +38,7 @@ struct march_writer {
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task_index) const {
     const int index = static_cast<int>(task_index), lane = group.rank();
-    const int words = index < notes.packer.tasks ? notes.word_counts[index] : 0;
+    const int legs = index < notes.packer.tasks ? notes.leg_counts[index] : 0;
     const placement own = notes.packer.place(group, index);
     const uint32_t stored = group.ballot(own.stored > 0);
     if (stored == 0) return;
@@ -46,13 +46,13 @@ struct march_writer {
     const int slot = notes.packer.ray_of(index, lane);
     const int ray = own.stored > 0 ? selection.ray_in(slot) : 0;
     const saved_path saved = own.stored > 0 ? notes.paths[slot] : saved_path{};
-    if (words > notes.words_per_task) {
+    if (legs > notes.legs_per_task) {
       march_again(group, stored, own, ray, saved);
       return;
     }
     memory.edges[lane] = saved.edges;
     memory.rays[lane] = ray;
-    expand(group, memory, notes.words_of(index), words, group.shuffle(own.start, lowest_bit(stored)),
+    expand(group, memory, notes.legs_of(index), legs, group.shuffle(own.start, lowest_bit(stored)),
            group.shuffle(own.start + own.stored, highest_bit(stored)));
   }
 
@@ -63,17 +63,17 @@ struct march_writer {
   }
 
   template <class Group>
-  MARCHKIT_INLINE void expand(const Group& group, shared<Group::size>& memory, const found_word* found,
-                              int words, int start, int end) const {
+  MARCHKIT_INLINE void expand(const Group& group, shared<Group::size>& memory, const found_leg* found,
+                              int legs, int start, int end) const {
     const int lane = group.rank();
-    found_word next = lane < words ? found[lane] : found_word{};
-    for (int first = 0; first < words && start < end; first += Group::size) {
-      const found_word word = next;
-      next = first + Group::size + lane < words ? found[first + Group::size + lane] : found_word{};
-      const int own = count_bits(word.samples), through = start + group_inclusive_scan(group, own);
-      const int owner = word.name.lane() & (Group::size - 1);
+    found_leg next = lane < legs ? found[lane] : found_leg{};
+    for (int first = 0; first < legs && start < end; first += Group::size) {
+      const found_leg leg = next;
+      next = first + Group::size + lane < legs ? found[first + Group::size + lane] : found_leg{};
+      const int own = count_bits(leg.samples), through = start + group_inclusive_scan(group, own);
+      const int owner = leg.name.lane() & (Group::size - 1);
       group.sync();
-      memory.words[lane] = {word.samples, word.name, memory.edges[owner].t_first, memory.rays[owner]};
+      memory.legs[lane] = {leg.samples, leg.name, memory.edges[owner].t_first, memory.rays[owner]};
       memory.starts[lane] = through - own;
       group.sync();
       const int stop = lesser(group.shuffle(through, Group::size - 1), end);
@@ -94,23 +94,23 @@ struct march_writer {
     MARCHKIT_UNROLL
     for (int stride = Lanes / 2; stride > 0; stride /= 2)
       index += memory.starts[index + stride] <= first_valid ? stride : 0;
-    placed_word word = memory.words[index];
-    word.samples &= ~bits_below(nth_bit(word.samples, first_valid - memory.starts[index]));
+    placed_leg leg = memory.legs[index];
+    leg.samples &= ~bits_below(nth_bit(leg.samples, first_valid - memory.starts[index]));
 
     float steps[items], t_starts[items], t_ends[items];
     int rays[items], owners[items];
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
-      if (j > 0 && at.has(j) && word.samples == 0) {
+      if (j > 0 && at.has(j) && leg.samples == 0) {
         index = lesser(index + 1, Lanes - 1);
-        word = memory.words[index];
+        leg = memory.legs[index];
       }
-      steps[j] = static_cast<float>(word.name.first_step() + lowest_bit(word.samples));
-      rays[j] = word.ray;
-      owners[j] = word.name.lane() & (Lanes - 1);
-      t_starts[j] = lattice::uniform_edge(task.steps, steps[j], word.t_first);
-      t_ends[j] = lattice::uniform_edge(task.steps, steps[j] + 1.0f, word.t_first);
-      if (at.has(j)) word.samples &= word.samples - 1;
+      steps[j] = static_cast<float>(leg.name.first_step() + lowest_bit(leg.samples));
+      rays[j] = leg.ray;
+      owners[j] = leg.name.lane() & (Lanes - 1);
+      t_starts[j] = lattice::uniform_edge(task.steps, steps[j], leg.t_first);
+      t_ends[j] = lattice::uniform_edge(task.steps, steps[j] + 1.0f, leg.t_first);
+      if (at.has(j)) leg.samples &= leg.samples - 1;
     }
     if (!task.steps.uniform()) {
       MARCHKIT_UNROLL
