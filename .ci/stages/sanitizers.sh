@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../common.sh"
 
 files=("$@")
-(($# > 0)) || files=(tests/suite/{march_property_test.cpp,scan_test.cu,composite_test.cu,accumulate_test.cu})
+(($# > 0)) || files=(tests/suite/{march/march_property_test.cpp,segments/scan_test.cu,composite/{composite,accumulate}_test.cu})
 
 check "ASan and UBSan" build_and_run clang++-22 "${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS \
   -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all \

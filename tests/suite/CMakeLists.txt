@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cu *_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cu *_test.cpp)
 marchkit_program(marchkit_tests ${sources})
 target_link_libraries(marchkit_tests PRIVATE marchkit_test_main)
 

@@ -9,7 +9,7 @@
 #include <marchkit/batch/composite_backward.hpp>
 #include <marchkit/batch/random.hpp>
 
-#include "tests/suite/march_harness.hpp"
+#include "tests/suite/march/march_harness.hpp"
 
 namespace {
 

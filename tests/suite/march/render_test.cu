@@ -2,7 +2,7 @@
 
 #include <marchkit/batch/render.hpp>
 
-#include "tests/suite/march_harness.hpp"
+#include "tests/suite/march/march_harness.hpp"
 
 namespace {
 

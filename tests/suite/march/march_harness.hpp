@@ -7,7 +7,7 @@
 #include <marchkit/batch/grid.hpp>
 #include <marchkit/batch/march.hpp>
 
-#include "tests/suite/march_scenes.hpp"
+#include "tests/suite/march/march_scenes.hpp"
 #include "tests/support/test.hpp"
 
 namespace testing::marching {

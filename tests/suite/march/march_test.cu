@@ -1,6 +1,6 @@
 // march() on the library's grids, against the float64 marcher.
 
-#include "tests/suite/march_harness.hpp"
+#include "tests/suite/march/march_harness.hpp"
 
 using namespace testing;
 using namespace testing::marching;

@@ -3,7 +3,7 @@
 #include <marchkit/batch/contract.hpp>
 #include <marchkit/batch/rays.hpp>
 
-#include "tests/suite/march_harness.hpp"
+#include "tests/suite/march/march_harness.hpp"
 
 namespace {
 

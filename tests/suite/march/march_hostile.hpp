@@ -3,7 +3,7 @@
 // Seeded scenes built to sit on the marcher's decisions: faces, grazing rays, cascade borders, tiny and far
 // boxes, the lattice's transitions, and values that are not ordinary numbers.
 
-#include "tests/suite/march_scenes.hpp"
+#include "tests/suite/march/march_scenes.hpp"
 
 namespace testing::marching {
 

@@ -6,8 +6,8 @@
 #include <marchkit/host/ray_buffer.hpp>
 #include <marchkit/host/sample_buffer.hpp>
 
-#include "tests/suite/march_harness.hpp"
-#include "tests/suite/march_hostile.hpp"
+#include "tests/suite/march/march_harness.hpp"
+#include "tests/suite/march/march_hostile.hpp"
 
 using namespace testing;
 using namespace testing::marching;

@@ -3,7 +3,7 @@
 #include <marchkit/batch/occupied_range.hpp>
 #include <marchkit/host/sample_buffer.hpp>
 
-#include "tests/suite/grid_shapes.hpp"
+#include "tests/suite/grid/grid_shapes.hpp"
 
 namespace {
 

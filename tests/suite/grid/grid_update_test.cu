@@ -3,7 +3,7 @@
 #include <marchkit/batch/random.hpp>
 #include <marchkit/batch/transmittance.hpp>
 
-#include "tests/suite/grid_shapes.hpp"
+#include "tests/suite/grid/grid_shapes.hpp"
 
 namespace {
 

@@ -2,8 +2,8 @@
 
 #include <marchkit/batch/march_cells.hpp>
 
-#include "tests/suite/march_harness.hpp"
-#include "tests/suite/march_hostile.hpp"
+#include "tests/suite/march/march_harness.hpp"
+#include "tests/suite/march/march_hostile.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <marchkit/host/occupancy_grid.hpp>
 
-#include "tests/suite/march_harness.hpp"
+#include "tests/suite/march/march_harness.hpp"
 
 namespace {
 

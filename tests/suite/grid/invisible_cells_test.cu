@@ -1,6 +1,6 @@
 #include <marchkit/batch/invisible_cells.hpp>
 
-#include "tests/suite/grid_shapes.hpp"
+#include "tests/suite/grid/grid_shapes.hpp"
 
 namespace {
 
