@@ -99,13 +99,18 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
   const hit guess = through.crossing(r);
   const float t_stop = fminf(r.t_max, s.t_limit);
   plan.steps.edges = edges;
+  // Two searches: for the first step inside the box, and for the first beyond it. They are turns of one loop
+  // because the search and the lattice are long once inlined, and every marching kernel would hold two
+  // copies.
   MARCHKIT_NO_UNROLL
   for (int side = 0; side < 2; ++side) {
-    const float t_guess = fminf(side == 0 ? guess.t_enter : guess.t_exit, t_stop);
+    const bool entering = side == 0;
+    const float t_guess = fminf(entering ? guess.t_enter : guess.t_exit, t_stop);
     const int k = search_from(edges.step_near(s, t_guess), limits::steps_per_ray, [&](int probe) {
       const float t = edges.midpoint(s, probe);
-      return t >= t_stop || (side == 0 ? through.entered(r.at(t)) : through.left(r.at(t)));
+      return t >= t_stop || (entering ? through.entered(r.at(t)) : through.left(r.at(t)));
     });
+    // The second turn moves the first one's result to k_begin.
     plan.steps.k_begin = plan.steps.k_end;
     plan.steps.k_end = greater(k, plan.steps.k_begin);
   }

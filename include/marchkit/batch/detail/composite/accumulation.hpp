@@ -66,7 +66,7 @@ struct wide_accumulation : segment_operation {
   template <class Group>
   MARCHKIT_INLINE optional_weights<items> load(const Group& /*group*/, shared<Group::size>& /*memory*/,
                                                const tile<items>& at) const {
-    load_if_narrow(values, at);
+    prefetch_wide_rows(values, at);
     return {weights, at};
   }
   template <class Group, class Unused>

@@ -1,7 +1,12 @@
 #pragma once
 
-// Which cells an update visits, and at which points. Both depend only on the seed, the update's number and
-// the grid's bits and marks, so any kernel on any executor can work them out again.
+// Which cells an update visits, and at which points.
+//
+// The uniform quarter is a stratified sample, and the occupied cells are thinned by systematic sampling over
+// their ranks.
+//
+// Invariant: cells and points depend only on the seed, the update's number and the grid's bits and marks, so
+// any kernel on any executor can work them out again.
 
 #include "../../../core/random.hpp"
 #include "../packing/prefix_sums.hpp"

@@ -1,7 +1,12 @@
 #pragma once
 
-// Derives a grid's windows and occupied bounds from its bricks, in two launches. A window of scale 2 at
-// an even position is a brick of 4x4x4 blocks, so the second launch repeats the first on those.
+// Derives a grid's windows and occupied bounds from its bricks, in two launches.
+//
+// The method is a pyramid of ORs, two scales a launch. A window of scale 2 at an even position is a brick of
+// 4x4x4 blocks, so the second launch repeats the first on those.
+//
+// Invariant: a window's bit is set exactly if its block holds an occupied cell, and the bounds hold every
+// occupied point.
 
 #include "../../../exec/executor.hpp"
 #include "../../../group/scan.hpp"

@@ -1,6 +1,11 @@
 #pragma once
 
 // The kernels that change a grid's values, and those that turn the values into a mean and bits.
+//
+// A value is a decaying maximum. The mean is a tree reduction: over a bundle, over 32 parts, and over those.
+//
+// Invariant: between calls every value is 0 or a positive, normal, finite float, and every sum has a fixed
+// order.
 
 #include "../../../core/atomic.hpp"
 #include "grid_draw.hpp"
@@ -64,6 +69,7 @@ struct field_visitor {
     for (int slot = lane; slot < bundle_planes; slot += Group::size) {
       const cell_plane at = planes.plane(static_cast<int>(bundle), slot);
       const uint32_t occupied = planes.occupied(at), visible = planes.visible(at);
+      // Evaluate the field in the chosen cells. The loop is rolled, so that the field is compiled once.
       uint32_t visited = 0;
       MARCHKIT_NO_UNROLL
       for (uint32_t left = draws.chosen(group, at, occupied) & visible; left != 0; left &= left - 1) {
@@ -73,6 +79,7 @@ struct field_visitor {
         memory.results[bit][lane] = static_cast<float>(field(drawn.point));
         visited |= 1u << bit;
       }
+      // Fold the results into the values.
       float values[plane_cells];
       planes.load_values(at, values);
       MARCHKIT_UNROLL

@@ -1,6 +1,11 @@
 #pragma once
 
-// Marching, the field and compositing in one kernel.
+// Marching, the field and compositing in one kernel, which stores no samples.
+//
+// The method is front-to-back compositing with early ray termination. A lane per ray clips a few rays, and
+// then all lanes march each of those that is left.
+//
+// Invariant: all lanes are on the same ray and agree on its transmittance, so they stop together.
 
 #include "../../../group/composite.hpp"
 #include "../../../group/march.hpp"
@@ -21,7 +26,6 @@ MARCHKIT_INLINE auto evaluate_field(const Field& field, const sample& s, [[maybe
   }
 }
 
-/// A lane per ray clips a few rays, and then all lanes march each of those that is left.
 template <class Grid, class Field, class Outputs>
 struct fused_render {
   using field_result = decltype(evaluate_field(declval<const Field&>(), sample{}, 0));
@@ -43,11 +47,13 @@ struct fused_render {
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task_index) const {
     const int lane = group.rank(), first_ray = static_cast<int>(task_index) * rays_per_task;
+    // Clip each ray.
     const bool has_ray = lane < rays_per_task && first_ray + lane < task.rays.size();
     const planned_path own = has_ray ? task.plan(first_ray + lane) : planned_path{};
     memory.plans[lane] = own;
     group.sync();
 
+    // March the rays in turn. Each ray's lane keeps its result, so that the stores coalesce.
     composited<channels> own_sums;
     marched own_count{0, own.end};
     for (uint32_t left = group.ballot(own.steps.legs() > 0); left != 0; left &= left - 1) {

@@ -1,7 +1,15 @@
 #pragma once
 
-// The counting pass. A group takes a few rays and keeps its lanes busy at three grains: a lane per ray to
-// clip it, a lane per leg against the coarse grid, and four lanes per surviving leg against the cells.
+// The counting pass of a march: finds which steps of each ray are samples, and notes them for the writing
+// pass.
+//
+// The method is hierarchical culling, with a work queue for each group. A group takes a few rays and keeps
+// its lanes busy at three grains: a lane per ray to clip it, a lane per leg against the coarse grid, and four
+// lanes per surviving leg against the cells.
+//
+// Invariant: legs pass through the queue in the order of their rays and then of their steps. So the legs that
+// are kept are in the order of the output, and a ray's count so far is that of the samples before the next
+// leg.
 
 #include "march_notes.hpp"
 
@@ -29,6 +37,7 @@ struct march_counter {
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task_index) const {
     const int index = static_cast<int>(task_index), lane = group.rank(),
               slot = notes.packer.ray_of(index, lane);
+    // Clip each ray.
     const int ray = slot < 0 ? -1 : selection.ray_in(slot);
     planned_path plan;
     if (ray >= 0) {
@@ -43,6 +52,7 @@ struct march_counter {
 
     const int kept_legs = search(group, memory, plan.steps.legs(), notes.legs_of(index));
 
+    // Leave the counts for the scan, and the paths for the writing pass.
     const int count = memory.counts[lane];
     const path& own = memory.paths[lane];
     if (count > 0) notes.paths[slot] = {own.edges, own.k_begin, own.k_end};
@@ -53,53 +63,75 @@ struct march_counter {
   }
 
  private:
+  /// A place in the queue, which is a ring.
+  template <class Group>
+  MARCHKIT_INLINE static int in_ring(int place) {
+    return place & (2 * Group::size - 1);
+  }
+
   /// Goes through the legs of all the task's rays as one list. Returns how many have samples.
   template <class Group>
   MARCHKIT_INLINE int search(const Group& group, shared<Group::size>& memory, int own_legs,
                              found_leg* kept) const {
-    constexpr int ring = 2 * Group::size - 1;
-    const int lane = group.rank();
+    // This lane's ray has the places [own_end - own_legs, own_end) of the list.
     const int own_end = group_inclusive_scan(group, own_legs);
     const int total = group.shuffle(own_end, Group::size - 1);
     int cursor = 0, head = 0, queued = 0, kept_legs = 0;
     while (cursor < total || queued > 0) {
+      // Cull until the queue has a leg for each lane, since the test of the cells costs most.
       if (cursor < total && queued < Group::size) {
-        const int item = cursor + lane;
-        int owner = 0;
-        for (int stride = notes.packer.rays_per_task / 2; stride > 0; stride /= 2) {
-          if (group.shuffle(own_end, owner + stride - 1) <= item) owner += stride;
-        }
-        const path& p = memory.paths[owner];
-        const int k = p.k_begin + (item - group.shuffle(own_end - own_legs, owner)) * leg_steps;
-        const bool open =
-            item < total && leg_may_have_samples(p, grid_for(task.grid, memory.rays[owner]), task.steps, k);
-        const uint32_t opened = group.ballot(open);
-        if (open)
-          memory.queue[(head + queued + count_bits(opened & bits_below(lane))) & ring] =
-              leg_name::of(owner, k);
-        queued += count_bits(opened);
+        const int place = cursor + group.rank();
+        const leg_name leg = leg_at(group, memory, place, own_legs, own_end);
+        queued += enqueue_if_open(group, memory, leg, place < total, head + queued);
         cursor += Group::size;
         continue;
       }
+      // Test the oldest legs against the cells, and keep those that have samples.
       const int legs = lesser(queued, Group::size);
       group.sync();
       test_legs(group, memory, head, legs);
       group.sync();
       kept_legs = keep_legs(group, memory, head, legs, kept, kept_legs);
       group.sync();
-      head = (head + legs) & ring;
+      head = in_ring<Group>(head + legs);
       queued -= legs;
-      const uint32_t capped = group.ballot(memory.counts[lane] > task.sample_cap && own_end > cursor);
+      // Skip the rest of a ray that has passed its cap.
+      const uint32_t capped = group.ballot(memory.counts[group.rank()] > task.sample_cap && own_end > cursor);
       if (capped != 0) cursor = group.shuffle(own_end, highest_bit(capped));
     }
     return kept_legs;
   }
 
+  /// The leg at a place in the list. Its ray is found by a binary search over the lanes' ends.
+  template <class Group>
+  MARCHKIT_INLINE leg_name leg_at(const Group& group, const shared<Group::size>& memory, int place,
+                                  int own_legs, int own_end) const {
+    int owner = 0;
+    for (int stride = notes.packer.rays_per_task / 2; stride > 0; stride /= 2) {
+      if (group.shuffle(own_end, owner + stride - 1) <= place) owner += stride;
+    }
+    const int place_on_ray = place - group.shuffle(own_end - own_legs, owner);
+    return leg_name::of(owner, memory.paths[owner].k_begin + place_on_ray * leg_steps);
+  }
+
+  /// Appends the lanes' legs that the coarse grid cannot rule out, and returns how many they are.
+  template <class Group>
+  MARCHKIT_INLINE int enqueue_if_open(const Group& group, shared<Group::size>& memory, leg_name leg,
+                                      bool exists, int tail) const {
+    const bool open =
+        exists && leg_may_have_samples(memory.paths[leg.lane()], grid_for(task.grid, memory.rays[leg.lane()]),
+                                       task.steps, leg.first_step());
+    const uint32_t opened = group.ballot(open);
+    if (open) memory.queue[in_ring<Group>(tail + count_bits(opened & bits_below(group.rank())))] = leg;
+    return count_bits(opened);
+  }
+
+  /// With four lanes for each leg, of eight steps each.
   template <class Group>
   MARCHKIT_INLINE void test_legs(const Group& group, shared<Group::size>& memory, int head, int legs) const {
     MARCHKIT_NO_UNROLL
     for (int quarter = group.rank(); quarter < 4 * legs; quarter += Group::size) {
-      const leg_name leg = memory.queue[(head + quarter / 4) & (2 * Group::size - 1)];
+      const leg_name leg = memory.queue[in_ring<Group>(head + quarter / 4)];
       const path p = memory.paths[leg.lane()];
       const uint32_t found = test_steps<8>(p, grid_for(task.grid, memory.rays[leg.lane()]), task.steps,
                                            leg.first_step() + 8 * (quarter % 4));
@@ -113,10 +145,11 @@ struct march_counter {
                                 found_leg* kept, int kept_legs) const {
     const int lane = group.rank();
     const bool active = lane < legs;
-    const leg_name leg = memory.queue[(head + lesser(lane, legs - 1)) & (2 * Group::size - 1)];
+    const leg_name leg = memory.queue[in_ring<Group>(head + lesser(lane, legs - 1))];
     uint32_t samples = 0;
     if (active) memcpy(&samples, memory.found[lane], sizeof(samples));
 
+    // A segmented sum over the lanes gives the samples before each leg on its ray.
     const int owner = leg.lane(), own = count_bits(samples);
     const uint32_t firsts = group.ballot(group.shuffle_up(owner, 1) != owner) | 1u;
     const int before_in_round = group_inclusive_scan(group, own) - own;
@@ -125,6 +158,7 @@ struct march_counter {
     group.sync();
     if (lane == Group::size - 1 || ((firsts >> lane) & 2u) != 0) memory.counts[owner] = before + own;
 
+    // Cut the leg at the cap, and note where a later chunk goes on.
     if (before + own > task.sample_cap) {
       const uint32_t allowed = keep_lowest_bits(samples, task.sample_cap - before);
       if (before <= task.sample_cap)

@@ -1,7 +1,12 @@
 #pragma once
 
-// The writing pass. It expands the legs that the counting pass kept: each lane finds the leg and step of a
-// few neighbouring outputs, so that every store is aligned and full.
+// The writing pass of a march: expands the legs that the counting pass kept into samples.
+//
+// The method is a load-balanced search. Lanes are given outputs rather than legs, and each finds the leg and
+// the step of a few neighbouring outputs, so that every store is aligned and full.
+//
+// Invariant: the kept legs are in the order of the output, so a running sum of their samples gives each leg's
+// first row.
 
 #include "../../../group/march.hpp"
 #include "march_notes.hpp"
@@ -38,6 +43,7 @@ struct march_writer {
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task_index) const {
     const int index = static_cast<int>(task_index), lane = group.rank();
+    // Write the offsets, and learn where each lane's ray goes.
     const int legs = index < notes.packer.tasks ? notes.leg_counts[index] : 0;
     const placement own = notes.packer.place(group, index);
     const uint32_t stored = group.ballot(own.stored > 0);
@@ -46,6 +52,7 @@ struct march_writer {
     const int slot = notes.packer.ray_of(index, lane);
     const int ray = own.stored > 0 ? selection.ray_in(slot) : 0;
     const saved_path saved = own.stored > 0 ? notes.paths[slot] : saved_path{};
+    // Legs that overflowed the scratch were not kept.
     if (legs > notes.legs_per_task) {
       march_again(group, stored, own, ray, saved);
       return;
@@ -62,12 +69,21 @@ struct march_writer {
             saved.k_end};
   }
 
+  /// Rounds a row down, so that a lane's rows share a vector and a warp's begin on a cache line of 32 floats.
+  /// The rows that this adds are masked.
+  template <class Group>
+  MARCHKIT_INLINE static int aligned_row(int row) {
+    constexpr int multiple = lesser(Group::size * items, 32);
+    return row & ~(multiple - 1);
+  }
+
   template <class Group>
   MARCHKIT_INLINE void expand(const Group& group, shared<Group::size>& memory, const found_leg* found,
                               int legs, int start, int end) const {
     const int lane = group.rank();
     found_leg next = lane < legs ? found[lane] : found_leg{};
     for (int first = 0; first < legs && start < end; first += Group::size) {
+      // Place a leg from each lane, while the next ones load.
       const found_leg leg = next;
       next = first + Group::size + lane < legs ? found[first + Group::size + lane] : found_leg{};
       const int own = count_bits(leg.samples), through = start + group_inclusive_scan(group, own);
@@ -76,10 +92,10 @@ struct march_writer {
       memory.legs[lane] = {leg.samples, leg.name, memory.edges[owner].t_first, memory.rays[owner]};
       memory.starts[lane] = through - own;
       group.sync();
+      // Write their rows.
       const int stop = lesser(group.shuffle(through, Group::size - 1), end);
       MARCHKIT_NO_UNROLL
-      for (int row = (start & -lesser(Group::size * items, 32)) + lane * items; row < stop;
-           row += Group::size * items) {
+      for (int row = aligned_row<Group>(start) + lane * items; row < stop; row += Group::size * items) {
         tile<items> at;
         at.place(row, start, stop);
         if (at.valid != 0) write_rows<Group::size>(memory, at, greater(row, start));
@@ -90,6 +106,7 @@ struct march_writer {
 
   template <int Lanes>
   MARCHKIT_INLINE void write_rows(const shared<Lanes>& memory, const tile<items>& at, int first_valid) const {
+    // Search for the first row's leg, and drop its samples before that row.
     int index = 0;
     MARCHKIT_UNROLL
     for (int stride = Lanes / 2; stride > 0; stride /= 2)
@@ -97,6 +114,7 @@ struct march_writer {
     placed_leg leg = memory.legs[index];
     leg.samples &= ~bits_below(nth_bit(leg.samples, first_valid - memory.starts[index]));
 
+    // Each later row is the next set bit, of this leg or the next.
     float steps[items], t_starts[items], t_ends[items];
     int rays[items], owners[items];
     MARCHKIT_UNROLL

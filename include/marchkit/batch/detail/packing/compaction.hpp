@@ -1,7 +1,12 @@
 #pragma once
 
-// A stable compaction of samples that ignores where rays begin: count each block's kept samples, scan the
-// counts, and copy. A ray's new offset is the number of kept samples before its old one.
+// Keeps the flagged samples, in order.
+//
+// The method is stream compaction by count, scan and scatter, over blocks of samples that ignore where rays
+// begin.
+//
+// Invariant: a kept sample's new row is the number of kept samples before it, and a ray's new offset the
+// number before its old one.
 
 #include "../../../core/segments.hpp"
 #include "../tile.hpp"
@@ -51,6 +56,7 @@ struct kept_counter : without_shared_memory {
       const auto octet_of = [&](int n) {
         return (first_block + n) * compaction::block_octets + round + group.rank();
       };
+      // Load the flags of several blocks before using any.
       tile<8> at[blocks_per_group];
       packet<uint8_t, 8> flags[blocks_per_group];
       MARCHKIT_UNROLL
@@ -59,6 +65,7 @@ struct kept_counter : without_shared_memory {
         at[n].readable = at[n].whole();
         flags[n] = load_rows(keep, at[n]);
       }
+      // Pack them into bits, and scan their counts within each block.
       MARCHKIT_UNROLL
       for (int n = 0; n < blocks_per_group; ++n) {
         uint32_t kept = 0;
@@ -114,6 +121,7 @@ struct kept_copier {
     const octet* const octets = state.octets + static_cast<int64_t>(block) * compaction::block_octets;
     MARCHKIT_NO_UNROLL
     for (int round = 0; round < compaction::block_samples; round += in_flight * Group::size) {
+      // Three loops, for the new rows, the loads and the stores, so that the loads of each overlap.
       int targets[in_flight];
       float starts[in_flight] = {}, ends[in_flight] = {};
       Index rays[in_flight] = {};
@@ -148,6 +156,7 @@ struct kept_copier {
   template <class Group>
   MARCHKIT_INLINE void write_offsets(const Group& group, shared<Group::size>& memory, int first_ray) const {
     const int lane = group.rank(), rays = static_cast<int>(state.layout.rays());
+    // Scan the parts' totals once for all this group's rays.
     int total = 0;
     for (int round = 0; round < state.sums.parts; round += Group::size) {
       const int own = round + lane < state.sums.parts
@@ -166,6 +175,7 @@ struct kept_copier {
              count_bits(own.kept & bits_below(sample % 8));
     };
 
+    // Find the leading rays that fit, and clamp the offsets to their end.
     int whole_rays = rays, stored = total;
     if (total > out.capacity()) {
       whole_rays =

@@ -1,7 +1,11 @@
 #pragma once
 
-// An exclusive sum in one launch, with no atomics and no scratch to clear. The items are cut into at most
+// An exclusive sum in one launch, with no atomics and no scratch to clear.
+//
+// The method is scan-then-propagate, with the propagation left to the reader. The items are cut into at most
 // 128 parts and a group scans each; a later kernel adds the earlier parts' totals as it reads.
+//
+// Invariant: an item's prefix is its entry of starts_in_part plus the totals of the parts before its own.
 
 #include "../../../exec/executor.hpp"
 #include "../../../group/scan.hpp"
@@ -53,6 +57,7 @@ struct prefix_sums : without_shared_memory {
     int64_t carry = 0;
     for (int round = begin; round < end; round += items_per_lane * Group::size) {
       const int first = round + group.rank() * items_per_lane;
+      // Sum each lane's items, scan the lanes' sums, and spread those back over the items.
       int64_t sizes[items_per_lane], sum = 0;
       MARCHKIT_UNROLL
       for (int j = 0; j < items_per_lane; ++j) {

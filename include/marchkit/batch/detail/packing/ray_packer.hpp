@@ -1,7 +1,12 @@
 #pragma once
 
-// Turns a count per ray into offsets and a report, keeping the whole rays that fit. A task is a few rays
-// in a row, with a lane for each. One kernel records, the sums are scanned, and the next kernel places.
+// Turns a count per ray into offsets and a report, keeping the whole rays that fit.
+//
+// The method is count, scan and write. A task is a few rays in a row, with a lane for each. One kernel
+// records, the tasks' sums are scanned, and the next kernel places.
+//
+// Invariant: sums have 64 bits until they are clamped to the samples of the leading rays that fit, so no
+// offset overflows or cuts a ray.
 
 #include "../../../core/segments.hpp"
 #include "../../../ray/sample.hpp"
@@ -90,6 +95,7 @@ struct ray_packer {
   template <class Group>
   MARCHKIT_INLINE placement place(const Group& group, int task) const {
     const int lane = group.rank(), ray = ray_of(task, lane);
+    // Where the ray would go in endless room.
     ray_tally total;
     int64_t start = 0, end = 0;
     if (task == tasks) {
@@ -102,6 +108,7 @@ struct ray_packer {
       start = task_start + own_start;
       end = task_start + own_end;
     }
+    // Only a task that overflows needs to know where the whole rays end.
     whole_prefix fitting{rays, capacity};
     if (group.ballot(end > capacity) != 0) fitting = find_whole_prefix(group);
     // The lower bound matters only if the caller spoiled the scratch between counting and writing.

@@ -1,6 +1,9 @@
 #pragma once
 
-// The centres convention: a group stages a ray's CDF, inverts it, and puts edges between the centres.
+// The centres convention, by inverse transform sampling: a group stages a ray's CDF, inverts it at evenly
+// spaced levels, and puts edges between the centres.
+//
+// Invariant: the centres ascend and stay within the ray's edges, whatever the CDF holds.
 
 #include "../../../core/random.hpp"
 #include "bin_writer.hpp"

@@ -36,17 +36,24 @@ inline constexpr int narrow_channels = Channels == dynamic_channels ? 0 : Channe
 template <class T, int Channels, int Items>
 using narrow_packet = conditional<(Channels > 0), packet<T, Items * greater(Channels, 1)>, nothing>;
 
+/// Wide rows are read once the weights are known, so this asks for them early. Rows of more than 64 bytes
+/// keep enough loads in flight by themselves.
+template <class T, int Items>
+MARCHKIT_INLINE void prefetch_wide_rows(const view<const T, dynamic_channels>& values,
+                                        const tile<Items>& at) {
+  const int row_bytes = values.channels() * static_cast<int>(sizeof(T));
+  if (values.tight() && row_bytes <= 64 && at.first <= at.begin && at.valid != 0)
+    prefetch_range(&values(at.first), (at.end - at.first) * row_bytes);
+}
+
+/// Loads narrow values, and prefetches wide ones.
 template <class T, int Channels, int Items>
-MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(const view<const T, Channels>& values,
-                                                                 const tile<Items>& at) {
+MARCHKIT_INLINE narrow_packet<T, Channels, Items> load_if_narrow(
+    [[maybe_unused]] const view<const T, Channels>& values, [[maybe_unused]] const tile<Items>& at) {
   if constexpr (Channels > 0) {
     return load_rows_if_present(values, at);
   } else {
-    // The rows are read once the weights are known. Longer ones keep enough loads in flight by themselves.
-    const int row_bytes = values.channels() * static_cast<int>(sizeof(T));
-    if (Channels != 0 && values.tight() && row_bytes <= 64 && at.first <= at.begin && at.valid != 0) {
-      prefetch_range(&values(at.first), (at.end - at.first) * row_bytes);
-    }
+    if constexpr (Channels == dynamic_channels) prefetch_wide_rows(values, at);
     return {};
   }
 }

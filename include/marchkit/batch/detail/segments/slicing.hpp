@@ -1,7 +1,12 @@
 #pragma once
 
-// Shares packed rays out evenly, whatever their lengths. Rays and samples are merged into one sequence, in
-// which each ray takes a few places after its samples, and that is cut into equal slices.
+// Shares packed rays out evenly, whatever their lengths.
+//
+// The method is merge-path partitioning. Rays and samples are merged into one sequence, in which each ray
+// takes a few places after its samples, and that is cut into equal slices. A group finds its slice by a
+// search in the offsets.
+//
+// Invariant: position() ascends with the samples and the rays, so every ray starts in exactly one slice.
 
 #include "../../../core/segments.hpp"
 #include "../../../group/scan.hpp"

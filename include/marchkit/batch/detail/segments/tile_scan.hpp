@@ -1,5 +1,10 @@
 #pragma once
 
+// A segmented scan of one tile: serial within a lane, and Kogge-Stone across the lanes.
+//
+// Invariant: the operator's left argument is always the nearer to the ray's origin, and no result combines
+// terms of two rays. So the operator need not commute, and other rays' rows may hold anything.
+
 #include "../../../group/scan.hpp"
 #include "../tile.hpp"
 
@@ -55,6 +60,7 @@ MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<
 
   T running = position == 0 ? carry : op.identity();
   if constexpr (Group::size > 1) {
+    // Combine the lane's terms since its last restart.
     T own = running;
     MARCHKIT_UNROLL
     for (int step = 0; step < Items; ++step) {
@@ -74,6 +80,7 @@ MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<
     if (position != 0) running = earlier;
     carry = group.shuffle(own, Backward ? 0 : Group::size - 1);
   }
+  // Go through the lane's terms again, from what reaches it.
   MARCHKIT_UNROLL
   for (int step = 0; step < Items; ++step) {
     const int j = Backward ? Items - 1 - step : step;
