@@ -21,7 +21,7 @@ struct channel_sums {
 
 template <class T, int Channels>
 struct narrow_accumulation : segment_operation {
-  static constexpr bool finishes = true, zeros_are_neutral = true;
+  static constexpr bool zeros_are_neutral = true;
   static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 20);
 
   monoid<channel_sums<Channels>, plus> forward;
@@ -52,8 +52,7 @@ struct narrow_accumulation : segment_operation {
 
 template <class T>
 struct wide_accumulation : segment_operation {
-  static constexpr bool stores = true, finishes_empty_rays = true, needs_rays = true,
-                        splits_long_rays = false;
+  static constexpr bool needs_rays = true, splits_long_rays = false;
   static constexpr int items = 8, resident_warps = 20;
   template <int Lanes>
   using shared = wide_tile<items * Lanes>;

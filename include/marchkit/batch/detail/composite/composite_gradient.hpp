@@ -22,7 +22,7 @@ template <class Source, class T, int Channels, class Gradients, class Outputs>
 struct composite_gradient_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, needs_rays = true, prepares_rays = true, zeros_are_neutral = true;
+  static constexpr bool needs_rays = true, zeros_are_neutral = true;
   // As many as fit without spilling.
   static constexpr int resident_warps =
       wide || (Channels == 1 && sizeof(T) == 2) ? 16 : (Channels == 3 ? 20 : 12);

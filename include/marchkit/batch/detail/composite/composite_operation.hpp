@@ -14,8 +14,8 @@ template <class Source, class T, int Channels, class Outputs>
 struct composite_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
-  static constexpr bool stores = true, finishes = true, zeros_are_neutral = true;
-  static constexpr bool finishes_empty_rays = wide, needs_rays = wide, splits_long_rays = !wide;
+  static constexpr bool zeros_are_neutral = true;
+  static constexpr bool needs_rays = wide, splits_long_rays = !wide;
   static constexpr int items = wide ? 8 : 4, resident_warps = wide ? 16 : 20;
   using sums = composited<carried>;
   template <int Lanes>
@@ -79,7 +79,7 @@ struct composite_operation : segment_operation {
 
   template <class Group>
   MARCHKIT_INLINE void finish_empty(const Group& group, int first_ray, uint32_t empty) const {
-    if (out.color.present()) wide_fill(group, first_ray, empty, out.color, background);
+    if (wide && out.color.present()) wide_fill(group, first_ray, empty, out.color, background);
   }
 };
 

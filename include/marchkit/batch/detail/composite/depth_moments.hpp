@@ -60,8 +60,6 @@ struct moment_operation : weighted_intervals {
 };
 
 struct depth_operation : moment_operation {
-  static constexpr bool finishes = true;
-
   view<float> expected, variance;
 
   MARCHKIT_INLINE void finish(int ray, const central_moments& total) const {
@@ -73,7 +71,7 @@ struct depth_operation : moment_operation {
 
 /// A scan each way gives every sample its ray's totals, with nothing stored for each ray.
 struct depth_gradient_operation : moment_operation {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool needs_rays = true;
 
   monoid<central_moments, plus> backward;
   view<const float> grad_expected, grad_variance;

@@ -42,7 +42,7 @@ struct distortion_sums {
 };
 
 struct distortion_operation : weighted_intervals {
-  static constexpr bool finishes = true, zeros_are_neutral = true;
+  static constexpr bool zeros_are_neutral = true;
 
   monoid<distortion_sums, plus> forward;
   view<float> loss;
@@ -56,7 +56,7 @@ struct distortion_operation : weighted_intervals {
 };
 
 struct distortion_gradient_operation : weighted_intervals {
-  static constexpr bool stores = true, needs_rays = true, zeros_are_neutral = true;
+  static constexpr bool needs_rays = true, zeros_are_neutral = true;
 
   monoid<lever, plus> forward, backward;
   view<const float> grad_loss;

@@ -30,7 +30,6 @@ struct running_weight {
 /// It reads the interval of one sample a ray.
 struct median_operation : segment_operation {
   static constexpr int resident_warps = 20;
-  static constexpr bool stores = true, finishes = true;
   using data = packet<float, items>;
 
   monoid<running_weight, plus> forward;

@@ -11,7 +11,7 @@ namespace marchkit::detail {
 /// scaled[i] = weights[i] * rows[ray], and dots[i] = dot(values[i], rows[ray]). Each output is optional.
 template <class T, int Channels>
 struct ray_spreading : segment_operation {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool needs_rays = true;
   static constexpr int resident_warps = Channels == dynamic_channels ? 20 : 28;
   template <int Lanes>
   using shared = wide_memory<Channels, items * Lanes>;

@@ -9,7 +9,7 @@ namespace marchkit::detail {
 
 template <class Source, class Options>
 struct visibility_operation : segment_operation {
-  static constexpr bool stores = true, zeros_are_neutral = true;
+  static constexpr bool zeros_are_neutral = true;
   static constexpr int items = 8, resident_warps = 24;
 
   dimming<Source> forward;

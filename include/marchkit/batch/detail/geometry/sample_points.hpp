@@ -19,7 +19,7 @@ struct midpoint_tile {
 
 template <class T>
 struct point_operation : segment_operation {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool needs_rays = true;
 
   view<const float, 3> origins, directions;
   intervals samples;
@@ -53,7 +53,6 @@ struct ray_pull {
 
 template <class T, class Outputs>
 struct point_gradient_operation : segment_operation {
-  static constexpr bool stores = true, finishes = true;
   static constexpr int resident_warps = 20;
 
   monoid<ray_pull, plus> forward;

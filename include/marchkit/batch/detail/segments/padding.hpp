@@ -23,7 +23,7 @@ struct padding {
 
 template <class T>
 struct unpadding : segment_operation {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool needs_rays = true;
 
   segments layout;
   view<const T, dynamic_channels> padded;

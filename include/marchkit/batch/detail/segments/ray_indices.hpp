@@ -8,7 +8,7 @@ namespace marchkit::detail {
 
 template <class Index>
 struct ray_index_operation : segment_operation {
-  static constexpr bool stores = true, needs_rays = true;
+  static constexpr bool needs_rays = true;
   static constexpr int resident_warps = 40;
 
   view<Index> ray_indices;

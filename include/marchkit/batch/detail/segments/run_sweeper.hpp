@@ -21,14 +21,14 @@ struct sweep_memory {
 
   // A byte of the table holds a ray's place plus one, and the totals get 2 KiB.
   static constexpr int most_rays =
-      Operation::prepares_rays
+      prepares_rays<Operation>
           ? most_prepared_rays
-          : (Operation::finishes ? 32 * clamp(64 / static_cast<int>(sizeof(forward_value<Operation>)), 1, 7)
+          : (finishes<Operation> ? 32 * clamp(64 / static_cast<int>(sizeof(forward_value<Operation>)), 1, 7)
                                  : 224);
 
   run_table<tile_samples> table;
   forward_value<Operation>
-      totals[Operation::finishes ? most_rays : 1];         // Finished together, a lane for each.
+      totals[finishes<Operation> ? most_rays : 1];         // Finished together, a lane for each.
   forward_value<Operation> checkpoints[checkpoint_count];  // The forward carry into each tile.
   typename Operation::template shared<Lanes> own;
 };
@@ -141,7 +141,7 @@ struct run_sweeper {
     auto at = run.place_tile<items>(group, index, scans_backward<Operation> ? -1 : 1, live_end);
     if constexpr (Operation::needs_rays) run.find_rays<true>(group, memory.table, index, at);
     const auto data = op.load(group, memory.own, at);
-    if constexpr (!Operation::needs_rays) run.find_rays<Operation::finishes>(group, memory.table, index, at);
+    if constexpr (!Operation::needs_rays) run.find_rays<finishes<Operation>>(group, memory.table, index, at);
 
     [[maybe_unused]] forward_type before[items] = {};
     [[maybe_unused]] backward_type after[items] = {};
@@ -149,14 +149,14 @@ struct run_sweeper {
       forward_type terms[items];
       forward_terms(at, data, terms);
       scan_tile<false>(group, op.forward, at, terms, forward_carry, before);
-      if constexpr (Operation::finishes) note_totals(at, terms, before);
+      if constexpr (finishes<Operation>) note_totals(at, terms, before);
     }
     if constexpr (scans_backward<Operation>) {
       backward_type terms[items];
       backward_terms(at, data, terms);
       scan_tile<true>(group, op.backward, at, terms, backward_carry, after);
     }
-    if constexpr (Operation::stores) op.store(group, memory.own, at, data, before, after);
+    if constexpr (stores<Operation>) op.store(group, memory.own, at, data, before, after);
   }
 
   MARCHKIT_INLINE void note_totals(const tile<items>& at, const forward_type (&terms)[items],

@@ -19,8 +19,6 @@ struct affine {
 /// one for an exclusive product. Nothing is divided, so zeros are ordinary input.
 template <class In, class Grad, class Out>
 struct product_gradient : segment_operation {
-  static constexpr bool stores = true;
-
   given_monoid<float, multiplies> forward;
   monoid<affine, multiplies> backward;
   view<const In> values;

@@ -33,7 +33,6 @@ struct value_operation : segment_operation {
 
 template <class In, class Out, class Forward, class Backward>
 struct scan_operation : value_operation<In> {
-  static constexpr bool stores = true;
   static constexpr int items = value_operation<In>::items;
 
   Forward forward;
@@ -57,8 +56,6 @@ struct scan_operation : value_operation<In> {
 
 template <class In, class Out, class Monoid>
 struct reduce_operation : value_operation<In> {
-  static constexpr bool finishes = true;
-
   Monoid forward;
   view<Out> output;
 

@@ -82,12 +82,12 @@ struct segment_engine {
       } else if ((second_launch || !summarises) && pending.any()) {
         run = piece_of(group, memory, pending.take(), own);
         if constexpr (summarises) outside = combine_other_pieces(group, run, own);
-        if constexpr (!Operation::stores) continue;
+        if constexpr (!stores<Operation>) continue;
       } else {
         break;
       }
       sweeper.sweep(run, outside);
-      if constexpr (Operation::finishes) {
+      if constexpr (finishes<Operation>) {
         group.sync();
         MARCHKIT_NO_UNROLL
         for (int place = group.rank(); place < gathered; place += Group::size)
@@ -125,9 +125,9 @@ struct segment_engine {
       const int taken = refused != 0 ? lowest_bit(refused) : Group::size;
 
       const bool has_samples = lane < taken && end > begin;
-      if constexpr (Operation::finishes) memory.totals[gathered + lane] = op.forward.identity();
+      if constexpr (finishes<Operation>) memory.totals[gathered + lane] = op.forward.identity();
       if (has_samples) memory.table.mark(gathered + lane, begin - run.base(), end - run.base());
-      if constexpr (Operation::prepares_rays) {
+      if constexpr (prepares_rays<Operation>) {
         if (has_samples) op.prepare(memory.own, gathered + lane, r);
       }
       const uint32_t filled = group.ballot(has_samples);
@@ -135,7 +135,7 @@ struct segment_engine {
         run.end = group.shuffle(end, highest_bit(filled));
         run.last_ray = ray + highest_bit(filled);
       }
-      if constexpr (Operation::finishes_empty_rays)
+      if constexpr (finishes_empty_rays<Operation>)
         op.finish_empty(group, ray, group.ballot(lane < taken && !has_samples));
 
       ray += taken;
@@ -155,7 +155,7 @@ struct segment_engine {
   MARCHKIT_INLINE ray_run piece_of([[maybe_unused]] const Group& group,
                                    [[maybe_unused]] shared<Group::size>& memory, int ray,
                                    const slice& own) const {
-    if constexpr (Operation::prepares_rays) {
+    if constexpr (prepares_rays<Operation>) {
       group.sync();
       if (group.rank() == 0) op.prepare(memory.own, 0, ray);
       group.sync();
@@ -191,11 +191,11 @@ struct segment_engine {
     };
     carries result{op.forward.identity(), op.backward.identity()};
     if constexpr (scans_forward<Operation>) {
-      if (Operation::stores || own.index == last) {
+      if (stores<Operation> || own.index == last) {
         result.forward =
             combine(group, op.forward, first, own.index, [&](int i) { return summary(i).forward; });
       }
-      if constexpr (Operation::finishes) {
+      if constexpr (finishes<Operation>) {
         if (own.index == last && group.rank() == 0)
           op.finish(ray, op.forward(result.forward, summary(last).forward));
       }
@@ -225,6 +225,7 @@ struct segment_engine {
 template <class Executor, class Operation>
 status run_segments(const Executor& executor, arguments<Executor>& check, const segments& layout,
                     const Operation& op, const scratch_view& scratch = {}) {
+  static_assert(stores<Operation> || finishes<Operation>, "An operation needs store() or finish().");
   using engine = segment_engine<Operation>;
   using carries = typename engine::carries;
   constexpr bool may_split = engine::summarises && Operation::splits_long_rays;

@@ -11,17 +11,17 @@
 //   forward_term(data, j)              what sample j adds, going forward
 //   backward_term(data, j)             and going backward
 //   store(group, shared, tile, data, before, after)
-//                                      if `stores`; before[j] and after[j] combine the terms on either side
-//                                      of sample j on its ray
-//   finish(ray, total)                 if `finishes`; called by one lane with a ray's forward terms combined
-//   finish_empty(group, ray, lanes)    if `finishes_empty_rays`; called by all lanes, for rays ray + i with
-//                                      bit i set
-//   prepare(shared, place, ray)        if `prepares_rays`; called by one lane before a ray's tiles, with its
-//                                      place in the run, which is tile.rays[j] - tile.first_ray and below
-//                                      most_prepared_rays
+//                                      before[j] and after[j] combine the terms on either side of sample j
+//                                      on its ray
+//   finish(ray, total)                 called by one lane with a ray's forward terms combined
+//   finish_empty(group, ray, lanes)    called by all lanes, for rays ray + i with bit i set
+//   prepare(shared, place, ray)        called by one lane before a ray's tiles, with its place in the run,
+//                                      which is tile.rays[j] - tile.first_ray and below most_prepared_rays
 //   needs_rays                         whether load() or store() reads tile.rays
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
+//
+// The engine calls whichever of store(), finish(), finish_empty() and prepare() the operation defines.
 
 #include "../../../exec/executor.hpp"
 #include "tile_scan.hpp"
@@ -34,12 +34,35 @@ struct segment_operation : without_shared_memory {
   static constexpr int items = 4;
   static constexpr int resident_warps = 32;
   static constexpr int most_slices = 16384;
-  static constexpr bool stores = false, finishes = false, finishes_empty_rays = false;
-  static constexpr bool needs_rays = false, prepares_rays = false, splits_long_rays = true;
-  static constexpr bool zeros_are_neutral = false;
+  static constexpr bool needs_rays = false, splits_long_rays = true, zeros_are_neutral = false;
+  /// A member function hides these, which is how it is noticed even if it is a template.
+  static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {};
 
   no_scan forward = {}, backward = {};
 };
+
+template <class Address>
+using if_absent = enable_if<is_same<Address, const nothing*>>;
+
+template <class Operation, class = int>
+inline constexpr bool stores = true;
+template <class Operation>
+inline constexpr bool stores<Operation, if_absent<decltype(&Operation::store)>> = false;
+
+template <class Operation, class = int>
+inline constexpr bool finishes = true;
+template <class Operation>
+inline constexpr bool finishes<Operation, if_absent<decltype(&Operation::finish)>> = false;
+
+template <class Operation, class = int>
+inline constexpr bool finishes_empty_rays = true;
+template <class Operation>
+inline constexpr bool finishes_empty_rays<Operation, if_absent<decltype(&Operation::finish_empty)>> = false;
+
+template <class Operation, class = int>
+inline constexpr bool prepares_rays = true;
+template <class Operation>
+inline constexpr bool prepares_rays<Operation, if_absent<decltype(&Operation::prepare)>> = false;
 
 template <class Operation>
 using forward_value = typename decltype(Operation::forward)::value_type;
