@@ -24,8 +24,7 @@ status accumulate(const Executor& executor, const segments& layout, view<const f
   return detail::dispatch_channels(input, [&](auto count) {
     constexpr int channels = decltype(count)::value;
     if constexpr (channels == dynamic_channels) {
-      return detail::run_segments(executor, check, layout,
-                                  detail::wide_accumulation<stored>{{}, layout, weights, any, output});
+      return detail::accumulate_wide(executor, check, layout, weights, any, output);
     } else {
       const detail::narrow_accumulation<stored, channels> op{
           {}, {}, weights, detail::with_channels<channels>(any), detail::with_channels<channels>(output)};

@@ -26,19 +26,14 @@ struct composite_outputs {
 ///                                                    color   = sum(w * values) + (1 - opacity) * background
 ///
 /// So alpha (0.5, 0.5) gives the weights (0.5, 0.25). A ray with no samples gets the background, opacity 0
-/// and depth 0. `source` is from_density(...) or from_alpha(...). `values` is float, half or bfloat16 with
-/// any number of channels, such as an array of vec3. No output may overlap an input. The scratch is
-/// segment_scratch_bytes(samples).
+/// and depth 0. The last interval may end at infinity, and a weight of 0 contributes 0 even there. `source`
+/// is from_density(...) or from_alpha(...). `values` is float, half or bfloat16 with any number of channels,
+/// such as an array of vec3. No output may overlap an input. The scratch is segment_scratch_bytes(samples).
 template <class Executor, class Source, class Values>
 status composite(const Executor& executor, const intervals& samples, const Source& source,
                  const Values& values, const composite_options& options, const composite_outputs& output,
                  const scratch_view& scratch) {
-  const auto input = detail::as_view(values);
-  const view<const detail::stored_in<const Values>, dynamic_channels> any = input;
-  return detail::dispatch_channels(input, [&](auto count) {
-    return detail::run_composite<decltype(count)::value>(executor, samples, source, any, options.background,
-                                                         output, scratch);
-  });
+  return detail::composite_values(executor, samples, source, values, options.background, output, scratch);
 }
 
 /// The same without values, for every output but the colour.

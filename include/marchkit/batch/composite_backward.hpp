@@ -23,8 +23,9 @@ struct sample_gradients {
 };
 
 /// The gradients of composite(), from the same inputs; it needs nothing saved from the forward pass. They
-/// stay finite for alpha = 1 and for an infinite density, whose gradient through the width is 0. No output
-/// may overlap an input. The scratch is segment_scratch_bytes(samples).
+/// stay finite for alpha = 1. An infinite density gives no gradient to its width, nor an infinite width to
+/// its density, and a gradient of 0 contributes 0 even beside an infinite depth. No output may overlap an
+/// input. The scratch is segment_scratch_bytes(samples).
 template <class Executor, class Source, class Values>
 status composite_backward(
     const Executor& executor, const intervals& samples, const Source& source, const Values& values,

@@ -1,7 +1,8 @@
 #pragma once
 
-// Statistics of where a ray ends, from its weights w and midpoints m. An empty ray gets 0. No output may
-// overlap an input. The scratch is segment_scratch_bytes(samples).
+// Statistics of where a ray ends, from its weights w and midpoints m. A ray's samples are in order of m,
+// except those of weight 0. An empty ray gets 0. No output may overlap an input. The scratch is
+// segment_scratch_bytes(samples).
 
 #include "detail/composite/depth_moments.hpp"
 #include "detail/composite/median_depth.hpp"
@@ -26,7 +27,8 @@ struct weight_gradients {
 
 /// expected = sum(w m) / z and variance = sum(w (m - expected)^2) / z, where z = max(sum(w), min_opacity). So
 /// weights (0.25, 0.25) at midpoints (1, 3) give 2 and 1. The variance is as accurate far along a ray as near
-/// its origin, and never negative.
+/// its origin, and never negative. Weight on an interval that ends at infinity makes both infinite, and such
+/// a ray gives no gradient.
 template <class Executor>
 status depth_moments(const Executor& executor, const intervals& samples, view<const float> weights,
                      const depth_options& options, const depth_arrays<float>& output,

@@ -15,8 +15,8 @@ struct opacity_source {
   view<const T> values;
 };
 
-/// alpha = -expm1(-density * (t_end - t_start)). An infinite density is opaque, unless the sample has no
-/// width.
+/// alpha = -expm1(-density * (t_end - t_start)). It is 0 if the density or the width is, and otherwise 1 if
+/// either is infinite.
 template <class Array>
 opacity_source<detail::stored_in<const Array>, true> from_density(const Array& density) {
   return {density};

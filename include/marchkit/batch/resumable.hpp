@@ -83,8 +83,9 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
   MARCHKIT_TRY(detail::arguments(executor)
                    .exactly("state.color", state.color, state.rays(), detail::as_view(values).channels())
                    .result());
-  const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest) {
-    return composite(executor, samples, source, values, {}, part, rest);
+  const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest,
+                                   view<float> remaining) {
+    return detail::composite_values(executor, samples, source, values, {}, part, rest, remaining);
   };
   return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }
@@ -95,8 +96,10 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
                        const resumable_options& options, const resumable_state& state,
                        const scratch_view& scratch) {
   if (state.color.present()) return detail::invalid("state.color", "needs values to composite");
-  const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest) {
-    return composite(executor, samples, source, part, rest);
+  const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest,
+                                   view<float> remaining) {
+    return detail::run_composite<0>(executor, samples, source, view<const float, dynamic_channels>{}, {},
+                                    part, rest, remaining);
   };
   return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }

@@ -13,6 +13,9 @@ struct resumable_state {
   view<float> transmittance, opacity;
   view<float, dynamic_channels> color = {};  ///< Optional.
   view<float> depth = {};                    ///< Optional.
+  /// Optional, with three channels more than the colour. It keeps what each round's rounding loses, without
+  /// which the sums drift after about a thousand rounds.
+  view<float, dynamic_channels> remainders = {};
 
   MARCHKIT_INLINE int64_t rays() const { return live_rays.size(); }
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 // Scans and reductions along each ray, of one value per sample. Float, half and bfloat16 are computed in
-// float; any other trivially copyable type as itself. A scan's output may be the same array as its input.
-// The scratch is segment_scratch_bytes(layout, sizeof(value)).
+// float, and their products in double; any other trivially copyable type as itself. A scan's output may be
+// the same array as its input. The scratch is segment_scratch_bytes(layout, sizeof(value)).
 
 #include "detail/segments/scan_operations.hpp"
 
@@ -41,11 +41,9 @@ status reduce_rays(const Executor& executor, const segments& layout, const Value
                    const scratch_view& scratch) {
   using in = detail::stored_in<const Values>;
   using out = detail::stored_in<Output>;
-  using ordered =
-      detail::conditional<Direction == scan_direction::forward, Operator, detail::flipped<Operator>>;
+  using combine = detail::scan_monoid<detail::computed<in>, Operator, Direction == scan_direction::reverse>;
   detail::require_scan_types<Executor, in, out, Operator>();
-  const detail::reduce_operation<in, out, detail::given_monoid<detail::computed<in>, ordered>> operation{
-      {{}, values}, {identity, ordered{op}}, output};
+  const detail::reduce_operation<in, out, combine> operation{{{}, values}, {identity, op}, output};
   detail::arguments check(executor);
   check.layout(layout)
       .at_least("values", operation.values, layout.capacity())

@@ -105,7 +105,19 @@ MARCHKIT_INLINE float add_product(float a, float b, float c) {
 #endif
 }
 
-/// a / b to a few units in the last place, for estimates and padded bounds.
+/// weight * x, where a weight of 0 wins even over an infinity.
+MARCHKIT_INLINE float weigh(float weight, float x) { return weight == 0.0f ? 0.0f : weight * x; }
+MARCHKIT_INLINE double weigh(double weight, double x) { return weight == 0.0 ? 0.0 : weight * x; }
+
+/// sum + weigh(weight, x).
+MARCHKIT_INLINE float add_weighed(float weight, float x, float sum) {
+  return weight == 0.0f ? sum : add_product(weight, x, sum);
+}
+
+/// (a + b) / 2, which is finite if they are.
+MARCHKIT_INLINE float halfway(float a, float b) { return add_product(0.5f, a, 0.5f * b); }
+
+/// a / b to a few units in the last place, for estimates and padded bounds. |b| must be below 2^126.
 MARCHKIT_INLINE float divide_roughly(float a, float b) {
 #if defined(__CUDA_ARCH__)
   return __fdividef(a, b);

@@ -19,10 +19,12 @@ class resumable_batch {
         opacity_(executor, rays),
         depth_(executor, rays),
         color_(executor),
+        remainders_(executor),
         channels_(channels) {
     if (channels < 0 || channels > limits::channels)
       check(detail::invalid("channels", "must be between 0 and 65536"));
     color_.resize(rays * channels);
+    remainders_.resize(rays * (channels + 3));
     restart();
   }
 
@@ -48,14 +50,17 @@ class resumable_batch {
 
   resumable_state state() {
     const auto color = channels_ > 0 ? interleaved(color_, channels_) : view<float, dynamic_channels>{};
-    return {live_rays_, live_count_.data(), next_steps_, transmittance_, opacity_, color, depth_};
+    return {live_rays_,  live_count_.data(),
+            next_steps_, transmittance_,
+            opacity_,    color,
+            depth_,      interleaved(remainders_, channels_ + 3)};
   }
   operator resumable_state() { return state(); }
 
  private:
   sample_buffer<Executor> samples_;
   buffer<int32_t, Executor> live_rays_, next_steps_, live_count_;
-  buffer<float, Executor> transmittance_, opacity_, depth_, color_;
+  buffer<float, Executor> transmittance_, opacity_, depth_, color_, remainders_;
   int channels_;
 };
 

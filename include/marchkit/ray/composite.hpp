@@ -17,9 +17,17 @@ MARCHKIT_INLINE float decay(float x) {
 #endif
 }
 
-/// 0 for no width, even if the density is infinite.
-MARCHKIT_INLINE float optical_depth(float density, float width) {
-  return width == 0.0f ? 0.0f : density * width;
+/// 0 for no density or no width, even if the other is infinite. The edges may both be.
+MARCHKIT_INLINE float optical_depth(float density, float t_start, float t_end) {
+  return density == 0.0f || t_end == t_start ? 0.0f : density * (t_end - t_start);
+}
+
+/// -expm1(-x), given `through` = exp(-x).
+MARCHKIT_INLINE float opacity_of(float x, float through) {
+  float series = add_product(x, 1.0f / 120.0f, -1.0f / 24.0f);
+  series = add_product(x, series, 1.0f / 6.0f);
+  series = x * add_product(x, add_product(x, series, -0.5f), 1.0f);
+  return fabsf(x) < 0.125f ? series : 1.0f - through;
 }
 
 }  // namespace detail
@@ -33,14 +41,10 @@ struct attenuation {
   /// Of one sample. Alpha is not clamped.
   MARCHKIT_INLINE static attenuation of_alpha(float alpha) { return {1.0f - alpha, alpha}; }
 
-  /// Of one sample: alpha = -expm1(-density * width), and 0 for no width even if the density is infinite.
+  /// Of one sample: alpha = -expm1(-density * width), and 0 if either is 0, even if the other is infinite.
   MARCHKIT_INLINE static attenuation of_density(float density, float width) {
-    const float x = detail::optical_depth(density, width);
-    float series = detail::add_product(x, 1.0f / 120.0f, -1.0f / 24.0f);
-    series = detail::add_product(x, series, 1.0f / 6.0f);
-    series = x * detail::add_product(x, detail::add_product(x, series, -0.5f), 1.0f);
-    const float through = detail::decay(x);
-    return {through, fabsf(x) < 0.125f ? series : 1.0f - through};
+    const float x = detail::optical_depth(density, 0.0f, width), through = detail::decay(x);
+    return {through, detail::opacity_of(x, through)};
   }
 };
 
@@ -58,11 +62,11 @@ struct composited {
   float depth = 0.0f;                             ///< The sum of weight times midpoint.
   float color[Channels > 0 ? Channels : 1] = {};  ///< The sum of weight times value.
 
-  /// Of one sample with `Channels` values.
+  /// Of one sample with `Channels` values. A transparent one gives zeros, even at an infinite distance.
   MARCHKIT_INLINE static composited of_sample(attenuation light, float midpoint, const float* values) {
-    composited result{light, light.opacity * midpoint};
+    composited result{light, detail::weigh(light.opacity, midpoint)};
     MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c) result.color[c] = light.opacity * values[c];
+    for (int c = 0; c != Channels; ++c) result.color[c] = detail::weigh(light.opacity, values[c]);
     return result;
   }
 };
@@ -73,10 +77,10 @@ MARCHKIT_INLINE composited<Channels> over(const composited<Channels>& front,
                                           const composited<Channels>& back) {
   const float through = front.light.transmittance;
   composited<Channels> result{over(front.light, back.light),
-                              detail::add_product(through, back.depth, front.depth)};
+                              detail::add_weighed(through, back.depth, front.depth)};
   MARCHKIT_UNROLL
   for (int c = 0; c != Channels; ++c)
-    result.color[c] = detail::add_product(through, back.color[c], front.color[c]);
+    result.color[c] = detail::add_weighed(through, back.color[c], front.color[c]);
   return result;
 }
 
@@ -106,6 +110,12 @@ struct radiance {
 };
 
 namespace detail {
+
+/// For products of very many, from whichever member holds it precisely.
+MARCHKIT_INLINE double precise_transmittance(attenuation light) {
+  return light.opacity < 0.5f ? 1.0 - static_cast<double>(light.opacity)
+                              : static_cast<double>(light.transmittance);
+}
 
 template <int Channels>
 MARCHKIT_INLINE field_values<Channels> as_field_values(const field_values<Channels>& result) {

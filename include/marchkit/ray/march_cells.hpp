@@ -42,8 +42,7 @@ class cell_marcher {
       t_ = fmaxf(t_, t_end);
       if (t_end > t_start && grid_.occupied(cell)) {
         // Adding 0 turns -0 into +0: which of the two fminf and fmaxf pick differs between machines.
-        result = {t_start + 0.0f, t_end + 0.0f, ray_.at(detail::lattice::between(t_start, t_end)),
-                  ray_.direction};
+        result = {t_start + 0.0f, t_end + 0.0f, ray_.at(detail::halfway(t_start, t_end)), ray_.direction};
         return true;
       }
     }

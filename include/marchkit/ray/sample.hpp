@@ -20,7 +20,7 @@ struct sample {
   vec3 direction;
 
   MARCHKIT_INLINE float width() const { return t_end - t_start; }
-  MARCHKIT_INLINE float midpoint() const { return detail::multiply_exact(0.5f, t_start + t_end); }
+  MARCHKIT_INLINE float midpoint() const { return detail::halfway(t_start, t_end); }
 };
 
 }  // namespace marchkit

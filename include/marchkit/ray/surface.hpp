@@ -31,16 +31,15 @@ struct logistic {
   }
 };
 
-/// x * decayed, where `decayed` falls exponentially in x and so wins even if x is infinite.
-MARCHKIT_INLINE float times_decayed(float x, float decayed) { return decayed == 0.0f ? 0.0f : x * decayed; }
-
 }  // namespace detail
 
-/// neus_alpha() with its derivatives, which are 0 where alpha is clamped.
+/// neus_alpha() with its derivatives, which are 0 where alpha is clamped. An infinite width gives no gradient
+/// to the slope.
 MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float slope, float width,
                                                           float sharpness) {
   constexpr float epsilon = 1e-5f;
-  const float change = 0.5f * slope * width;
+  // Kept finite, so that an endless sample's zero derivatives stay zero.
+  const float change = detail::clamp(detail::weigh(0.5f * slope, width), -3e38f, 3e38f);
   const detail::logistic p(sharpness * (distance - change)), n(sharpness * (distance + change));
   // P - N as a product, since the two are nearly equal for a thin sample.
   const float fall = expm1f(-2.0f * fabsf(sharpness * change)) *
@@ -52,9 +51,10 @@ MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float 
   const float through = n.value * scale;
   const float by_shift = -through * scale * detail::fma_exact(p.value, fall, epsilon * n.complement);
   const float by_spread = -through * detail::fma_exact(p.value * scale, p.complement, n.complement);
-  return {alpha > 1.0f ? 1.0f : alpha, sharpness * by_shift, 0.5f * sharpness * by_spread * width,
+  return {alpha > 1.0f ? 1.0f : alpha, sharpness * by_shift,
+          detail::is_finite(width) ? 0.5f * sharpness * by_spread * width : 0.0f,
           0.5f * sharpness * by_spread * slope,
-          detail::fma_exact(change, by_spread, detail::times_decayed(distance, by_shift))};
+          detail::fma_exact(change, by_spread, detail::weigh(by_shift, distance))};
 }
 
 /// NeuS: clamp((P - N + 1e-5) / (P + 1e-5), 0, 1), where P, N = sigmoid(sharpness * (distance -+ slope *
@@ -67,7 +67,7 @@ MARCHKIT_INLINE float neus_alpha(float distance, float slope, float width, float
 MARCHKIT_INLINE volsdf_derivatives differentiate_volsdf_density(float distance, float sharpness) {
   const float x = sharpness * distance, tail = 0.5f * expf(-fabsf(x));
   const float inside = x < 0.0f ? 1.0f - tail : tail;
-  return {sharpness * inside, -sharpness * (sharpness * tail), inside - detail::times_decayed(x, tail)};
+  return {sharpness * inside, -sharpness * (sharpness * tail), inside - detail::weigh(tail, x)};
 }
 
 /// VolSDF: s (1/2 + sign(distance) expm1(-s |distance|) / 2), where the sharpness s is the paper's 1 / beta.

@@ -41,7 +41,7 @@ struct narrow_accumulation : segment_operation {
   MARCHKIT_INLINE channel_sums<Channels> forward_term(const data& d, int j) const {
     channel_sums<Channels> term;
     MARCHKIT_UNROLL
-    for (int c = 0; c < Channels; ++c) term.value[c] = d.weights[j] * d.values[j * Channels + c];
+    for (int c = 0; c < Channels; ++c) term.value[c] = weigh(d.weights[j], d.values[j * Channels + c]);
     return term;
   }
   MARCHKIT_INLINE void finish(int ray, const channel_sums<Channels>& total) const {
@@ -55,7 +55,7 @@ struct wide_accumulation : segment_operation {
   static constexpr bool needs_rays = true, splits_long_rays = false;
   static constexpr int items = 8, resident_warps = 20;
   template <int Lanes>
-  using shared = wide_tile<items * Lanes>;
+  using shared = wide_sum_tile<items * Lanes>;
 
   segments layout;
   view<const float> weights;
@@ -81,5 +81,19 @@ struct wide_accumulation : segment_operation {
     wide_fill(group, first_ray, empty, output, nothing_behind{});
   }
 };
+
+/// Runs if `check` has found nothing wrong.
+template <class Executor, class T>
+status accumulate_wide(const Executor& executor, arguments<Executor>& check, const segments& layout,
+                       view<const float> weights, view<const T, dynamic_channels> values,
+                       view<float, dynamic_channels> output) {
+  MARCHKIT_TRY(check.result());
+  for (int first = 0; first < output.channels(); first += window_channels) {
+    const wide_accumulation<T> op{
+        {}, layout, weights, channel_window(values, first), channel_window(output, first)};
+    MARCHKIT_TRY(run_segments(executor, check, layout, op));
+  }
+  return {};
+}
 
 }  // namespace marchkit::detail

@@ -1,23 +1,30 @@
 #pragma once
 
-// The backward pass of compositing.
+// The backward pass of compositing, as a segmented scan each way.
+//
+// Let g[i] be the loss's slope in w[i], and c its slope in the ray's opacity. The slope in alpha[i] is T[i]
+// (g[i] - R[i] + c B[i]), where R[i] composites g over the samples behind i, and B[i] is their transmittance.
+// The forward scan gives T, and the backward scan R and B.
+//
+// Invariant: a transmittance comes from a sum of optical depths or from a product, never from 1 - opacity or
+// a division. So what lies behind a nearly opaque sample keeps its precision.
 
 #include "composite_operation.hpp"
 
 namespace marchkit::detail {
 
-/// A stretch's opacity and its composited slope. Only absolute accuracy matters here, so no transmittance.
+/// How a stretch dims the light, and its composited slope.
+template <class Dimming>
 struct slope_behind {
-  float opacity = 0.0f, slope = 0.0f;
+  typename Dimming::value_type dimmed = {};
+  float slope = 0.0f;
 
-  friend MARCHKIT_INLINE slope_behind over(slope_behind front, slope_behind back) {
-    const float through = 1.0f - front.opacity;
-    return {add_product(through, back.opacity, front.opacity), add_product(through, back.slope, front.slope)};
+  friend MARCHKIT_INLINE slope_behind over(const slope_behind& front, const slope_behind& back) {
+    return {Dimming{}(front.dimmed, back.dimmed),
+            add_weighed(transmittance_of(front.dimmed), back.slope, front.slope)};
   }
 };
 
-/// With g[i] the loss's slope in w[i], the slope in alpha[i] is T[i] (g[i] - R[i]), where R[i] composites g
-/// over the samples behind i. So it takes a scan each way, and no division.
 template <class Source, class T, int Channels, class Gradients, class Outputs>
 struct composite_gradient_operation : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
@@ -29,8 +36,10 @@ struct composite_gradient_operation : segment_operation {
   static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
   static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
 
+  using behind = slope_behind<dimming<Source>>;
+
   dimming<Source> forward;
-  monoid<slope_behind, front_to_back> backward;
+  monoid<behind, front_to_back> backward;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
   background_color background;
@@ -77,11 +86,11 @@ struct composite_gradient_operation : segment_operation {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
-      d.slopes[j] = add_product(ray.depth, d.opacity.midpoint(j), ray.opacity + grad_weights[j]);
+      d.slopes[j] = add_weighed(ray.depth, d.opacity.midpoint(j), grad_weights[j]);
       if constexpr (carried > 0) {
         MARCHKIT_UNROLL
         for (int c = 0; c < carried; ++c)
-          d.slopes[j] = add_product(ray.color[c], row[j * carried + c], d.slopes[j]);
+          d.slopes[j] = add_weighed(ray.color[c], row[j * carried + c], d.slopes[j]);
       }
     }
     if constexpr (wide) {
@@ -96,30 +105,40 @@ struct composite_gradient_operation : segment_operation {
   }
 
   MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
-  MARCHKIT_INLINE slope_behind backward_term(const data& d, int j) const {
-    const float alpha = d.opacity.light(j).opacity;
-    return {alpha, add_product(alpha, d.slopes[j], d.grad_transmittance[j])};
+  MARCHKIT_INLINE behind backward_term(const data& d, int j) const {
+    return {d.opacity.dimming_term(j),
+            add_weighed(d.opacity.light(j).opacity, d.slopes[j], d.grad_transmittance[j])};
   }
 
   template <class Group, class Dimming>
   MARCHKIT_INLINE void store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
                              const tile<items>& at, const data& d, const Dimming (&before)[items],
-                             const slope_behind (&after)[items]) const {
+                             const behind (&after)[items]) const {
     const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
-    const auto weight = [&](int j) { return transmittance_of(before[j]) * d.opacity.light(j).opacity; };
-    const auto by_alpha = [&](int j) {
-      return add_product(transmittance_of(before[j]), d.slopes[j] - after[j].slope, grad_alpha[j]);
-    };
-    const auto by_thickness = [&](int j) { return by_alpha(j) * d.opacity.light(j).transmittance; };
-    const auto by_width = [&](int j) {
-      return Source::is_density && is_finite(d.opacity.values[j]) ? by_thickness(j) * d.opacity.values[j]
-                                                                  : 0.0f;
-    };
     const auto ray = [&](int j) -> const ray_slopes& { return memory.rays[at.rays[j] - at.first_ray]; };
+    float weights[items], passing[items], by_alpha[items];
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      const float reaching = transmittance_of(before[j]);
+      const attenuation light = d.opacity.light(j);
+      const float slope =
+          add_product(ray(j).opacity, transmittance_of(after[j].dimmed), d.slopes[j] - after[j].slope);
+      weights[j] = reaching * light.opacity;
+      passing[j] = light.transmittance;
+      by_alpha[j] = add_weighed(reaching, slope, grad_alpha[j]);
+    }
+    const auto weight = [&](int j) { return weights[j]; };
+    // The slope in one factor of the optical depth, given the other. There is none beside an infinite one.
+    const auto by_factor = [&](int j, float other) {
+      return weigh(is_finite(other) ? passing[j] * other : 0.0f, by_alpha[j]);
+    };
+    const auto by_width = [&](int j) {
+      return Source::is_density ? by_factor(j, d.opacity.values[j]) : 0.0f;
+    };
     const auto by_edge = [&](int j) { return 0.5f * ray(j).depth * weight(j); };
 
     store_rows(out.source, at, [&](int j, int /*channel*/) {
-      return Source::is_density ? by_thickness(j) * d.opacity.width(j) : by_alpha(j);
+      return Source::is_density ? by_factor(j, d.opacity.width(j)) : by_alpha[j];
     });
     store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge(j) - by_width(j); });
     store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
@@ -144,7 +163,7 @@ struct composite_gradient_operation : segment_operation {
     if (background.is_black()) return slopes;
     MARCHKIT_NO_UNROLL
     for (int c = 0; c < upstream.color.channels(); ++c)
-      slopes.opacity = add_product(-upstream.color(ray, c), background(ray, c), slopes.opacity);
+      slopes.opacity = add_weighed(-upstream.color(ray, c), background(ray, c), slopes.opacity);
     return slopes;
   }
 };

@@ -9,6 +9,14 @@
 
 namespace marchkit::detail {
 
+/// A background from one of its channels on.
+struct background_window {
+  background_color color;
+  int first_channel;
+
+  MARCHKIT_INLINE float operator()(int ray, int channel) const { return color(ray, first_channel + channel); }
+};
+
 /// Channels is 0 for no values, up to 4, or dynamic_channels for more.
 template <class Source, class T, int Channels, class Outputs>
 struct composite_operation : segment_operation {
@@ -19,14 +27,15 @@ struct composite_operation : segment_operation {
   static constexpr int items = wide ? 8 : 4, resident_warps = wide ? 16 : 20;
   using sums = composited<carried>;
   template <int Lanes>
-  using shared = wide_memory<Channels, items * Lanes>;
+  using shared = conditional<wide, wide_sum_tile<items * Lanes>, nothing>;
 
   monoid<sums, front_to_back> forward;
   segments layout;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
-  background_color background;
+  background_window background;
   Outputs out;
+  view<float> remaining;  ///< Optional: the transmittance behind each ray.
 
   struct data {
     opacity_tile<Source, items> opacity;
@@ -71,10 +80,11 @@ struct composite_operation : segment_operation {
   MARCHKIT_INLINE void finish(int ray, const sums& total) const {
     if (out.opacity.present()) out.opacity(ray) = total.light.opacity;
     if (out.depth.present()) out.depth(ray) = total.depth;
+    if (remaining.present()) remaining(ray) = total.light.transmittance;
     if (!out.color.present()) return;
     MARCHKIT_UNROLL
     for (int c = 0; c != carried; ++c)
-      out.color(ray, c) = add_product(total.light.transmittance, background(ray, c), total.color[c]);
+      out.color(ray, c) = add_weighed(total.light.transmittance, background.color(ray, c), total.color[c]);
   }
 
   template <class Group>
@@ -98,7 +108,7 @@ void check_composited(arguments<Executor>& check, const segments& layout, const 
 template <int Channels, class Executor, class Source, class T, class Outputs>
 status run_composite(const Executor& executor, const intervals& samples, const Source& source,
                      view<const T, dynamic_channels> values, const background_color& background,
-                     const Outputs& output, const scratch_view& scratch) {
+                     const Outputs& output, const scratch_view& scratch, view<float> remaining = {}) {
   arguments check(executor);
   check_opacity(check, samples, source, output.depth.present());
   if constexpr (Channels == 0) {
@@ -110,14 +120,40 @@ status run_composite(const Executor& executor, const intervals& samples, const S
   check_composited(check, samples.layout, output, values.channels(),
                    {"output.color", "output.opacity", "output.depth", "output.weights",
                     "output.transmittance", "output.alpha"});
-  const composite_operation<Source, T, Channels, Outputs> op{{},
-                                                             {},
-                                                             samples.layout,
-                                                             {samples, source, output.depth.present()},
-                                                             with_channels<Channels>(values),
-                                                             background,
-                                                             output};
+  composite_operation<Source, T, Channels, Outputs> op{{},
+                                                       {},
+                                                       samples.layout,
+                                                       {samples, source, output.depth.present()},
+                                                       with_channels<Channels>(values),
+                                                       {background, 0},
+                                                       output,
+                                                       remaining};
+  if constexpr (Channels == dynamic_channels) {
+    // A launch for each window of channels. The last writes the other outputs too.
+    MARCHKIT_TRY(check.result());
+    for (int& first = op.background.first_channel;; first += window_channels) {
+      const bool last = !output.color.present() || first + window_channels >= values.channels();
+      op.values = channel_window(values, first);
+      op.out = last ? output : Outputs{};
+      op.out.color = channel_window(output.color, first);
+      if (last) break;
+      MARCHKIT_TRY(run_segments(executor, check, samples.layout, op, scratch));
+    }
+  }
   return run_segments(executor, check, samples.layout, op, scratch);
+}
+
+/// Picks the kernel for the values' channels.
+template <class Executor, class Source, class Values, class Outputs>
+status composite_values(const Executor& executor, const intervals& samples, const Source& source,
+                        const Values& values, const background_color& background, const Outputs& output,
+                        const scratch_view& scratch, view<float> remaining = {}) {
+  const auto input = as_view(values);
+  const view<const stored_in<const Values>, dynamic_channels> any = input;
+  return dispatch_channels(input, [&](auto count) {
+    return run_composite<decltype(count)::value>(executor, samples, source, any, background, output, scratch,
+                                                 remaining);
+  });
 }
 
 }  // namespace marchkit::detail

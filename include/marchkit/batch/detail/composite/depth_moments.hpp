@@ -8,6 +8,7 @@ namespace marchkit::detail {
 
 /// Sums of w, w (m - centre) and w (m - centre)^2. The centre follows the mean, so the sums stay small
 /// however far away the samples are; it need not be exact, since `first` holds what it misses.
+/// Weight on an endless interval makes `first` infinite, and leaves `second` without meaning.
 struct central_moments {
   float weight = 0.0f, centre = 0.0f, first = 0.0f, second = 0.0f;
 
@@ -27,17 +28,19 @@ struct central_moments {
 };
 
 struct ray_depth {
-  bool faint;
+  bool faint, endless;
   float scale, expected, from_centre, variance;
 
   MARCHKIT_INLINE ray_depth(const central_moments& sums, float min_opacity)
       : faint(sums.weight < min_opacity),
+        endless(fabsf(sums.first) == infinity),
         scale(1.0f / (faint ? min_opacity : sums.weight)),
         expected(fma_exact(sums.first, scale, faint ? sums.weight * scale * sums.centre : sums.centre)),
         from_centre(faint ? expected - sums.centre : sums.first * scale),
-        variance(
-            fma_exact(from_centre, fma_exact(sums.weight, from_centre, -2.0f * sums.first), sums.second) *
-            scale) {}
+        variance(endless ? infinity
+                         : fma_exact(from_centre, fma_exact(sums.weight, from_centre, -2.0f * sums.first),
+                                     sums.second) *
+                               scale) {}
 };
 
 struct moment_operation : weighted_intervals {
@@ -53,9 +56,12 @@ struct moment_operation : weighted_intervals {
   }
 
   MARCHKIT_INLINE central_moments forward_term(const data& d, int j) const {
+    const float weight = d.weights[j];
+    if (weight == 0.0f) return {};
+    if (d.t_ends[j] == infinity) return {weight, 0.0f, weight * infinity, 0.0f};
     // The midpoint is rounded, and `first` makes up for that.
     const float centre = d.t_starts[j] + d.half_width(j), rest = (d.t_starts[j] - centre) + d.half_width(j);
-    return {d.weights[j], centre, d.weights[j] * rest, d.weights[j] * rest * rest};
+    return {weight, centre, weight * rest, weight * rest * rest};
   }
 };
 
@@ -88,19 +94,23 @@ struct depth_gradient_operation : moment_operation {
     for (int j = 0; j < items; ++j) {
       const central_moments total = before[j] + forward_term(d, j) + after[j];
       const ray_depth depth(total, min_opacity);
-      const float deviation = ((d.t_starts[j] - total.centre) + d.half_width(j)) - depth.from_centre;
+      // A faint ray's expected depth is pulled towards 0, far from the centre.
+      const float radius = d.t_ends[j] == infinity ? infinity : d.half_width(j);
+      const float deviation = depth.faint ? (d.t_starts[j] + radius) - depth.expected
+                                          : ((d.t_starts[j] - total.centre) + radius) - depth.from_centre;
       const float by_variance = grad_variance.present() ? grad_variance(at.rays[j]) : 0.0f;
       float by_expected = grad_expected.present() ? grad_expected(at.rays[j]) : 0.0f;
+      float common = -weigh(by_variance, depth.variance);
       if (depth.faint) {
         // The divisor is constant, and the deviations no longer sum to zero.
         by_expected -=
             2.0f * by_variance * depth.scale * fma_exact(-total.weight, depth.from_centre, total.first);
-        by_weight[j] = by_expected * (d.t_starts[j] + d.half_width(j)) + by_variance * deviation * deviation;
-      } else {
-        by_weight[j] = by_expected * deviation + by_variance * (deviation * deviation - depth.variance);
+        common = by_expected * depth.expected;
       }
-      by_weight[j] *= depth.scale;
-      by_edge[j] = d.weights[j] * depth.scale * fma_exact(by_variance, deviation, 0.5f * by_expected);
+      const float slope = add_weighed(add_weighed(by_variance, deviation, by_expected), deviation, common);
+      const float edge_slope = add_weighed(by_variance, deviation, 0.5f * by_expected);
+      by_weight[j] = depth.endless ? 0.0f : slope * depth.scale;
+      by_edge[j] = depth.endless ? 0.0f : weigh(d.weights[j] * depth.scale, edge_slope);
     }
     store_rows(grad_weights, at, [&](int j, int /*channel*/) { return by_weight[j]; });
     store_rows(grad_t_starts, at, [&](int j, int /*channel*/) { return by_edge[j]; });

@@ -9,14 +9,13 @@
 namespace marchkit::detail {
 
 /// A stretch's weight, and the sum of weight times the distance from a midpoint up to `anchor`. The anchor is
-/// an edge of the stretch's heavier part, so it lies among the weight.
+/// the start of a sample in the stretch's heavier part, so it lies among the weight. Only the moment can be
+/// infinite, and no sum of levers multiplies it.
 struct lever {
   float weight = 0.0f, anchor = 0.0f, moment = 0.0f;
 
-  /// The sum of weight times the distance from a midpoint up to t + extra.
-  MARCHKIT_INLINE float moment_about(float t, float extra) const {
-    return add_product(weight, (t - anchor) + extra, moment);
-  }
+  /// The sum of weight times the distance from a midpoint up to t.
+  MARCHKIT_INLINE float moment_about(float t) const { return add_product(weight, t - anchor, moment); }
 
   friend MARCHKIT_INLINE lever operator+(const lever& a, const lever& b) {
     const bool moves = fabsf(b.weight) > fabsf(a.weight);
@@ -25,8 +24,10 @@ struct lever {
   }
 };
 
+/// Nothing for a sample of no weight, whose edges may be infinite.
 MARCHKIT_INLINE lever mass_of(const weighted_intervals::data& d, int j) {
-  return {d.weights[j], d.t_ends[j], d.moment(j)};
+  const float weight = d.weights[j];
+  return {weight, weight == 0.0f ? 0.0f : d.t_starts[j], weigh(weight, -d.half_width(j))};
 }
 
 struct distortion_sums {
@@ -48,10 +49,12 @@ struct distortion_operation : weighted_intervals {
   view<float> loss;
 
   MARCHKIT_INLINE distortion_sums forward_term(const data& d, int j) const {
-    return {mass_of(d, j), d.weights[j] * d.moment(j) * (1.0f / 3.0f)};
+    const lever mass = mass_of(d, j);
+    return {mass, mass.weight * mass.moment * (-1.0f / 3.0f)};
   }
   MARCHKIT_INLINE void finish(int ray, const distortion_sums& total) const {
-    loss(ray) = 2.0f * total.half_loss;
+    // Weight on an endless interval may have left a NaN in the loss, which is cheaper to mend here.
+    loss(ray) = fabsf(total.mass.moment) == infinity ? infinity : 2.0f * total.half_loss;
   }
 };
 
@@ -69,10 +72,12 @@ struct distortion_gradient_operation : weighted_intervals {
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              const data& d, const lever (&before)[items], const lever (&after)[items]) const {
     store_rows(grad_weights, at, [&](int j, int /*channel*/) {
-      const float t = d.t_starts[j], radius = d.half_width(j);
-      const float sum = add_product(d.moment(j), 2.0f / 3.0f,
-                                    before[j].moment_about(t, radius) - after[j].moment_about(t, radius));
-      return 2.0f * sum * grad_loss(at.rays[j]);
+      // The distances to the sample's start, and then what its midpoint adds to them.
+      const float t = d.t_starts[j];
+      const float pull = add_product(d.weights[j], 2.0f / 3.0f, before[j].weight - after[j].weight);
+      const float sum =
+          add_weighed(pull, d.half_width(j), before[j].moment_about(t) - after[j].moment_about(t));
+      return weigh(2.0f * grad_loss(at.rays[j]), t == infinity ? t : sum);
     });
   }
 };

@@ -44,7 +44,7 @@ struct median_operation : segment_operation {
   MARCHKIT_INLINE running_weight forward_term(const data& d, int j) const {
     return running_weight::of_sample(d[j]);
   }
-  MARCHKIT_INLINE float midpoint(int i) const { return 0.5f * (samples.t_starts(i) + samples.t_ends(i)); }
+  MARCHKIT_INLINE float midpoint(int i) const { return halfway(samples.t_starts(i), samples.t_ends(i)); }
 
   template <class Group>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,

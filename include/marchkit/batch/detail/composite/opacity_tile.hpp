@@ -34,17 +34,21 @@ struct opacity_tile {
   packet<float, Items> t_starts, t_ends;
 
   MARCHKIT_INLINE float width(int j) const { return t_ends[j] - t_starts[j]; }
-  MARCHKIT_INLINE float midpoint(int j) const { return 0.5f * (t_starts[j] + t_ends[j]); }
+  MARCHKIT_INLINE float midpoint(int j) const { return halfway(t_starts[j], t_ends[j]); }
   MARCHKIT_INLINE typename dimming<Source>::value_type dimming_term(int j) const {
     if constexpr (Source::is_density) {
-      return optical_depth(values[j], width(j));
+      return optical_depth(values[j], t_starts[j], t_ends[j]);
     } else {
       return light(j);
     }
   }
   MARCHKIT_INLINE attenuation light(int j) const {
-    return Source::is_density ? attenuation::of_density(values[j], width(j))
-                              : attenuation::of_alpha(values[j]);
+    if constexpr (Source::is_density) {
+      const float x = dimming_term(j), through = decay(x);
+      return {through, opacity_of(x, through)};
+    } else {
+      return attenuation::of_alpha(values[j]);
+    }
   }
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // Composites the parts of each ray front to back, with a thread for a ray or for one of its channels.
+// The sums are in double, so any number of parts is as accurate as two.
 
-#include "../../../ray/composite.hpp"
 #include "../../background.hpp"
 
 namespace marchkit::detail {
@@ -66,20 +66,20 @@ struct part_merger {
   MARCHKIT_INLINE void operator()(int64_t i) const {
     const int ray = static_cast<int>(i / (channels + 1)), c = static_cast<int>(i % (channels + 1));
     const view<const float> column = c < channels ? parts.sums.color.channel(c) : parts.sums.depth;
-    attenuation light;
-    float sum = 0.0f;
+    double through = 1.0, opacity = 0.0, sum = 0.0;
     for (int k = 0; k < parts.count; ++k) {
       const int64_t row = parts.row(ray, k);
       if (row < 0) continue;
-      if (column.present()) sum = fma_exact(light.transmittance, column(row), sum);
-      light = over(light, attenuation::of_alpha(parts.sums.opacity(row)));
+      if (column.present()) sum += weigh(through, double{column(row)});
+      opacity += through * parts.sums.opacity(row);
+      through *= 1.0 - parts.sums.opacity(row);
     }
     if (c < channels) {
-      out.color(ray, c) = fma_exact(light.transmittance, parts.background(ray, c), sum);
+      out.color(ray, c) = static_cast<float>(sum + weigh(through, double{parts.background(ray, c)}));
       return;
     }
-    if (out.opacity.present()) out.opacity(ray) = light.opacity;
-    if (out.depth.present()) out.depth(ray) = sum;
+    if (out.opacity.present()) out.opacity(ray) = static_cast<float>(opacity);
+    if (out.depth.present()) out.depth(ray) = static_cast<float>(sum);
   }
 };
 
@@ -93,12 +93,12 @@ struct part_gradients {
     if (parts.order.present()) {
       for (int part = 0; part < parts.count; ++part) scatter(ray, part * parts.rays + ray, 0.0f);
     }
-    attenuation light;
+    double through = 1.0;
     for (int k = 0; k < parts.count; ++k) {
       const int64_t row = parts.row(ray, k);
       if (row < 0) continue;
-      scatter(ray, row, light.transmittance);
-      light = over(light, attenuation::of_alpha(parts.sums.opacity(row)));
+      scatter(ray, row, static_cast<float>(through));
+      through *= 1.0 - parts.sums.opacity(row);
     }
     if (out.opacity.present()) finish_opacity(ray);
   }
@@ -121,17 +121,16 @@ struct part_gradients {
 
   /// A part's opacity hides what is behind it, which is summed back to front so that nothing is divided.
   MARCHKIT_INLINE void finish_opacity(int ray) const {
-    float behind = upstream.opacity.present() ? -upstream.opacity(ray) : 0.0f;
-    for (int c = 0; c < parts.channels; ++c)
-      behind = fma_exact(by_color(ray, c), parts.background(ray, c), behind);
+    double behind = upstream.opacity.present() ? -upstream.opacity(ray) : 0.0f;
+    const auto add = [&](double slope, double value) { behind += weigh(slope, value); };
+    for (int c = 0; c < parts.channels; ++c) add(by_color(ray, c), parts.background(ray, c));
     for (int k = parts.count - 1; k >= 0; --k) {
       const int64_t row = parts.row(ray, k);
       if (row < 0) continue;
-      out.opacity(row) *= -behind;
-      behind *= 1.0f - parts.sums.opacity(row);
-      if (upstream.depth.present()) behind = fma_exact(by_depth(ray), parts.sums.depth(row), behind);
-      for (int c = 0; c < parts.channels; ++c)
-        behind = fma_exact(by_color(ray, c), parts.sums.color(row, c), behind);
+      out.opacity(row) = static_cast<float>(weigh(double{out.opacity(row)}, -behind));
+      behind = weigh(1.0 - parts.sums.opacity(row), behind);
+      if (upstream.depth.present()) add(by_depth(ray), parts.sums.depth(row));
+      for (int c = 0; c < parts.channels; ++c) add(by_color(ray, c), parts.sums.color(row, c));
     }
   }
 };

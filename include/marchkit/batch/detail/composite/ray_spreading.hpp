@@ -52,7 +52,7 @@ struct ray_spreading : segment_operation {
       store_rows(dots, at, [&](int j, int /*channel*/) {
         float sum = 0.0f;
         MARCHKIT_UNROLL
-        for (int c = 0; c < Channels; ++c) sum = add_product(row[j][c], d.values[j * Channels + c], sum);
+        for (int c = 0; c < Channels; ++c) sum = add_weighed(row[j][c], d.values[j * Channels + c], sum);
         return sum;
       });
     }

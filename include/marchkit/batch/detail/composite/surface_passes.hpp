@@ -38,7 +38,8 @@ struct neus_reader {
     const float s = surface.sharpness.value();
     MARCHKIT_UNROLL
     for (int j = 0; j < map_items; ++j)
-      result[j] = differentiate_neus_alpha(distance[j], slope[j], t_end[j] - t_start[j], s);
+      result[j] = differentiate_neus_alpha(distance[j], slope[j],
+                                           t_end[j] == t_start[j] ? 0.0f : t_end[j] - t_start[j], s);
   }
 };
 
@@ -47,7 +48,7 @@ MARCHKIT_INLINE float sharpness_gradient(const tile<map_items>& at, const packet
                                          const Derivatives (&d)[map_items]) {
   float sum = 0.0f;
   MARCHKIT_UNROLL
-  for (int j = 0; j < map_items; ++j) sum += at.has(j) ? upstream[j] * d[j].by_sharpness : 0.0f;
+  for (int j = 0; j < map_items; ++j) sum += at.has(j) ? weigh(upstream[j], d[j].by_sharpness) : 0.0f;
   return sum;
 }
 

@@ -13,9 +13,7 @@ struct weighted_intervals : segment_operation {
   struct data {
     packet<float, items> t_starts, t_ends, weights;
 
-    MARCHKIT_INLINE float half_width(int j) const { return 0.5f * (t_ends[j] - t_starts[j]); }
-    /// About either edge.
-    MARCHKIT_INLINE float moment(int j) const { return weights[j] * half_width(j); }
+    MARCHKIT_INLINE float half_width(int j) const { return halfway(t_ends[j], -t_starts[j]); }
   };
 
   template <class Executor>

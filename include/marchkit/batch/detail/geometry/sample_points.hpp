@@ -2,7 +2,6 @@
 
 // The points of samples, and the segmented sum that takes their gradients back to the rays.
 
-#include "../../../ray/lattice.hpp"
 #include "../segments/segment_engine.hpp"
 
 namespace marchkit::detail {
@@ -14,7 +13,7 @@ struct midpoint_tile {
 
   MARCHKIT_INLINE midpoint_tile(const intervals& samples, const tile<Items>& at)
       : t_starts(load_rows(samples.t_starts, at)), t_ends(load_rows(samples.t_ends, at)) {}
-  MARCHKIT_INLINE float operator[](int j) const { return lattice::between(t_starts[j], t_ends[j]); }
+  MARCHKIT_INLINE float operator[](int j) const { return halfway(t_starts[j], t_ends[j]); }
 };
 
 template <class T>
@@ -37,8 +36,10 @@ struct point_operation : segment_operation {
     vec3 along[items];
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) along[j] = directions.load3(at.rays[j]);
-    store_rows(out_positions, at,
-               [&](int j, int c) { return fma_exact(along[j][c], midpoints[j], origins(at.rays[j], c)); });
+    store_rows(out_positions, at, [&](int j, int c) {
+      // A ray across an axis keeps that coordinate, even at an infinite distance.
+      return fma_exact(along[j][c], along[j][c] == 0.0f ? 0.0f : midpoints[j], origins(at.rays[j], c));
+    });
     store_rows(out_directions, at, [&](int j, int c) { return along[j][c]; });
   }
 };
@@ -76,8 +77,9 @@ struct point_gradient_operation : segment_operation {
         {samples, at}, load_rows_if_present(grad_positions, at), load_rows_if_present(grad_directions, at)};
   }
   MARCHKIT_INLINE ray_pull forward_term(const data& d, int j) const {
-    return {row(d.positions, j),
-            multiply_add(row(d.positions, j), vec3(d.midpoints[j]), row(d.directions, j))};
+    const vec3 x = row(d.positions, j), v = row(d.directions, j);
+    const float m = d.midpoints[j];
+    return {x, {add_weighed(x.x, m, v.x), add_weighed(x.y, m, v.y), add_weighed(x.z, m, v.z)}};
   }
 
   template <class Group>

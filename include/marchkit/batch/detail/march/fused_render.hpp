@@ -91,7 +91,7 @@ struct fused_render {
     if (!out.color.present()) return;
     MARCHKIT_UNROLL
     for (int c = 0; c < channels; ++c)
-      out.color(ray, c) = add_product(sums.light.transmittance, background(ray, c), sums.color[c]);
+      out.color(ray, c) = add_weighed(sums.light.transmittance, background(ray, c), sums.color[c]);
   }
 };
 

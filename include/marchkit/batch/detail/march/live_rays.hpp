@@ -33,6 +33,8 @@ struct ray_starter {
     state.opacity(ray) = 0.0f;
     if (state.depth.present()) state.depth(ray) = 0.0f;
     for (int c = 0; c < color_channels(state); ++c) state.color(ray, c) = 0.0f;
+    for (int c = 0; state.remainders.present() && c < state.remainders.channels(); ++c)
+      state.remainders(ray, c) = 0.0f;
   }
 };
 
@@ -63,18 +65,31 @@ struct ray_advancer {
 struct chunk_merger {
   resumable_state state;
   view<const float, dynamic_channels> color;
-  view<const float> opacity, depth;
+  view<const float> transmittance, opacity, depth;
 
   MARCHKIT_INLINE void operator()(int64_t slot) const {
     const int ray = live_ray(state, slot);
     if (ray < 0) return;
-    const float through = state.transmittance(ray);
-    const attenuation light = over({through, state.opacity(ray)}, attenuation::of_alpha(opacity(slot)));
-    state.transmittance(ray) = light.transmittance;
-    state.opacity(ray) = light.opacity;
-    if (state.depth.present()) state.depth(ray) = fma_exact(through, depth(slot), state.depth(ray));
-    for (int c = 0; c < color_channels(state); ++c)
-      state.color(ray, c) = fma_exact(through, color(slot, c), state.color(ray, c));
+    const double through = read(state.transmittance(ray), ray, 0);
+    const auto add = [&](float& sum, int which, float chunk_sum) {
+      write(sum, ray, which, read(sum, ray, which) + weigh(through, double{chunk_sum}));
+    };
+    write(state.transmittance(ray), ray, 0,
+          through * precise_transmittance({transmittance(slot), opacity(slot)}));
+    add(state.opacity(ray), 1, opacity(slot));
+    if (state.depth.present()) add(state.depth(ray), 2, depth(slot));
+    for (int c = 0; c < color_channels(state); ++c) add(state.color(ray, c), 3 + c, color(slot, c));
+  }
+
+ private:
+  // A sum is a float of the picture plus one of the ray's remainders.
+  MARCHKIT_INLINE double read(float sum, int ray, int which) const {
+    return state.remainders.present() ? double{sum} + state.remainders(ray, which) : sum;
+  }
+  MARCHKIT_INLINE void write(float& sum, int ray, int which, double value) const {
+    sum = static_cast<float>(value);
+    if (state.remainders.present())
+      state.remainders(ray, which) = is_finite(sum) ? static_cast<float>(value - sum) : 0.0f;
   }
 };
 
@@ -137,7 +152,7 @@ struct ray_retirer : without_shared_memory {
     const bool opaque = options.early_stop_eps > 0.0f && through < options.early_stop_eps;
     if (!opaque && state.next_steps[ray] != no_step_left) return false;
     for (int c = 0; c < color_channels(state); ++c)
-      state.color(ray, c) = fma_exact(through, options.background(ray, c), state.color(ray, c));
+      state.color(ray, c) = add_weighed(through, options.background(ray, c), state.color(ray, c));
     return true;
   }
 

@@ -12,8 +12,6 @@ struct no_spacing {
   MARCHKIT_INLINE static float to_t(float edge) { return edge; }
 };
 
-MARCHKIT_INLINE float halfway(float a, float b) { return fma_exact(0.5f, a, multiply_exact(0.5f, b)); }
-
 /// One ray of a ray_bins. Map takes an edge to the distance that goes into t_starts and t_ends.
 template <class Map>
 class bin_writer {

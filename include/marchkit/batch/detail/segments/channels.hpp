@@ -66,6 +66,22 @@ struct alignas(16) wide_tile {
   int rays[TileSamples];
 };
 
+/// A launch sums at most this many channels, which is what `running` has room for.
+inline constexpr int window_channels = 128;
+
+template <int TileSamples>
+struct wide_sum_tile : wide_tile<TileSamples> {
+  double running[window_channels];  // Of the ray that goes on into the next tile. A float would drift.
+};
+
+/// Some neighbouring channels of an array, which may be absent.
+template <class T>
+view<T, dynamic_channels> channel_window(const view<T, dynamic_channels>& array, int first) {
+  if (!array.present()) return array;
+  return {array.base() + first * array.channel_stride(), array.rows(),
+          lesser(array.channels() - first, int{window_channels}), array.row_stride(), array.channel_stride()};
+}
+
 template <int Channels, int TileSamples>
 using wide_memory = conditional<Channels == dynamic_channels, wide_tile<TileSamples>, nothing>;
 

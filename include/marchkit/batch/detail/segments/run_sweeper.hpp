@@ -1,7 +1,15 @@
 #pragma once
 
-// Applies an operation to one run.
+// Applies an operation to one run, a tile at a time.
+//
+// Each tile is a segmented scan, with a carry from the tile before. An operation that scans both ways is
+// checkpointed: a first pass notes the forward carry into each tile, and the second goes from the last tile
+// to the first.
+//
+// Invariant: no ray has more than block_samples samples in a run. That bounds the checkpoints, and the
+// roundings that a carry goes through.
 
+#include "cascade.hpp"
 #include "ray_run.hpp"
 #include "segment_operation.hpp"
 
@@ -17,7 +25,12 @@ template <class Operation, int Lanes>
 struct sweep_memory {
   static constexpr int tile_samples = Operation::items * Lanes;
   static constexpr bool two_way = scans_forward<Operation> && scans_backward<Operation>;
-  static constexpr int checkpoint_count = two_way ? 4096 / tile_samples : 1;
+  /// A lone lane rounds its carry at every sample, and a warp only a few times a tile.
+  static constexpr int block_samples = Lanes == 1 ? 1024 : (two_way ? 2048 : 8192);
+  static constexpr int checkpoint_count =
+      two_way ? (run_table_samples + block_samples) / tile_samples + 1 : 1;
+  static constexpr int cascade_levels = 21;
+  static_assert(limits::samples / block_samples < (1 << cascade_levels) - 1);
 
   // A byte of the table holds a ray's place plus one, and the totals get 2 KiB.
   static constexpr int most_rays =
@@ -30,6 +43,8 @@ struct sweep_memory {
   forward_value<Operation>
       totals[finishes<Operation> ? most_rays : 1];         // Finished together, a lane for each.
   forward_value<Operation> checkpoints[checkpoint_count];  // The forward carry into each tile.
+  cascade<forward_value<Operation>, cascade_levels> blocks_in_front;
+  cascade<backward_value<Operation>, cascade_levels> blocks_behind;
   typename Operation::template shared<Lanes> own;
 };
 
@@ -49,18 +64,15 @@ struct run_sweeper {
     return {op.forward.identity(), op.backward.identity()};
   }
 
-  /// `carries` combines the ray's samples on either side of a piece.
+  /// `carries` combines the ray's samples on either side of a block.
   MARCHKIT_INLINE void sweep(const ray_run& run, scan_carries<Operation> carries) const {
     const int tiles = run.tiles(memory_type::tile_samples);
     if constexpr (memory_type::two_way) {
-      // A run with more tiles than checkpoints goes in blocks from its end, each scanned up to anew.
-      for (int stop = tiles; stop > 0; stop -= memory_type::checkpoint_count) {
-        const int start = greater(stop - memory_type::checkpoint_count, 0);
-        note_checkpoints(run, carries.forward, start, stop);
-        for (int index = stop - 1; index >= start; --index) {
-          forward_type checkpoint = memory.checkpoints[index - start];
-          process(run, index, checkpoint, carries.backward);
-        }
+      if (tiles > 0) note_checkpoints(run, carries.forward, tiles);
+      MARCHKIT_NO_UNROLL
+      for (int index = tiles - 1; index >= 0; --index) {
+        forward_type checkpoint = memory.checkpoints[index];
+        process(run, index, checkpoint, carries.backward);
       }
     } else {
       MARCHKIT_NO_UNROLL
@@ -70,12 +82,12 @@ struct run_sweeper {
     }
   }
 
-  /// Combines a piece's terms, in each direction.
-  MARCHKIT_INLINE scan_carries<Operation> summarise(const ray_run& piece) const {
+  /// Combines a block's terms, in each direction.
+  MARCHKIT_INLINE scan_carries<Operation> summarise(const ray_run& block) const {
     scan_carries<Operation> total = no_carries();
     MARCHKIT_NO_UNROLL
-    for (int index = 0; index < piece.tiles(memory_type::tile_samples); ++index) {
-      const auto at = piece.place_tile<items>(group, index, 1, live_end);
+    for (int index = 0; index < block.tiles(memory_type::tile_samples); ++index) {
+      const auto at = block.place_tile<items>(group, index, 1, live_end);
       const auto data = op.load(group, memory.own, at);
       if constexpr (scans_forward<Operation>) {
         forward_type terms[items];
@@ -120,12 +132,12 @@ struct run_sweeper {
     }
   }
 
-  MARCHKIT_INLINE void note_checkpoints(const ray_run& run, forward_type carry, int start, int stop) const {
+  MARCHKIT_INLINE void note_checkpoints(const ray_run& run, forward_type carry, int tiles) const {
     group.sync();
     MARCHKIT_NO_UNROLL
     for (int index = 0;; ++index) {
-      if (index >= start && group.rank() == 0) memory.checkpoints[index - start] = carry;
-      if (index == stop - 1) break;
+      if (group.rank() == 0) memory.checkpoints[index] = carry;
+      if (index == tiles - 1) break;
       auto at = run.place_tile<items>(group, index, 1, live_end);
       const auto data = op.load_forward(group, memory.own, at);
       run.find_rays<false>(group, memory.table, index, at);
@@ -138,11 +150,13 @@ struct run_sweeper {
 
   MARCHKIT_INLINE void process(const ray_run& run, int index, [[maybe_unused]] forward_type& forward_carry,
                                [[maybe_unused]] backward_type& backward_carry) const {
+    // Load the tile. Where the order is free, its rays are found while the loads are in flight.
     auto at = run.place_tile<items>(group, index, scans_backward<Operation> ? -1 : 1, live_end);
     if constexpr (Operation::needs_rays) run.find_rays<true>(group, memory.table, index, at);
     const auto data = op.load(group, memory.own, at);
     if constexpr (!Operation::needs_rays) run.find_rays<finishes<Operation>>(group, memory.table, index, at);
 
+    // Scan it each way.
     [[maybe_unused]] forward_type before[items] = {};
     [[maybe_unused]] backward_type after[items] = {};
     if constexpr (scans_forward<Operation>) {

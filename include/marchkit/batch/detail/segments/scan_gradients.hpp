@@ -8,10 +8,11 @@ namespace marchkit::detail {
 
 /// x -> offset + factor * x.
 struct affine {
-  float factor = 1.0f, offset = 0.0f;
+  double factor = 1.0, offset = 0.0;
 
   friend MARCHKIT_INLINE affine operator*(affine outer, affine inner) {
-    return {outer.factor * inner.factor, fma_exact(outer.factor, inner.offset, outer.offset)};
+    return {absorbing_product(outer.factor, inner.factor),
+            absorbing_product(outer.factor, inner.offset) + outer.offset};
   }
 };
 
@@ -19,7 +20,9 @@ struct affine {
 /// one for an exclusive product. Nothing is divided, so zeros are ordinary input.
 template <class In, class Grad, class Out>
 struct product_gradient : segment_operation {
-  given_monoid<float, multiplies> forward;
+  static constexpr int resident_warps = 16;
+
+  scan_monoid<float, multiplies, /*Reverse=*/false> forward;
   monoid<affine, multiplies> backward;
   view<const In> values;
   view<const Grad> grad_output;
@@ -40,17 +43,17 @@ struct product_gradient : segment_operation {
                                     const tile<items>& at) const {
     return {load_rows(values, at), {}};
   }
-  MARCHKIT_INLINE float forward_term(const data& d, int j) const { return d.x[j]; }
+  MARCHKIT_INLINE double forward_term(const data& d, int j) const { return d.x[j]; }
   MARCHKIT_INLINE affine backward_term(const data& d, int j) const {
-    return {d.x[j], inclusive ? d.x[j] * d.g[j] : d.g[j]};
+    return {d.x[j], inclusive ? absorbing_product(d.x[j], d.g[j]) : d.g[j]};
   }
 
   template <class Group>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const float (&before)[items],
+                             const data& d, const double (&before)[items],
                              const affine (&after)[items]) const {
     store_rows(grad_values, at, [&](int j, int /*channel*/) {
-      return before[j] * (after[j].offset + (inclusive ? d.g[j] : 0.0f));
+      return static_cast<float>(absorbing_product(before[j], after[j].offset + (inclusive ? d.g[j] : 0.0f)));
     });
   }
 };

@@ -2,23 +2,16 @@
 
 // Segmented scans and reductions of one value for each sample.
 
+#include "scan_monoid.hpp"
 #include "segment_engine.hpp"
 
 namespace marchkit::detail {
 
-template <class Operator>
-struct flipped {
-  Operator op;
-  template <class T>
-  MARCHKIT_INLINE T operator()(const T& front, const T& back) const {
-    return op(back, front);
-  }
-};
-
-template <class In>
+template <class In, class Monoid>
 struct value_operation : segment_operation {
-  static constexpr int items = sizeof(computed<In>) <= 4 ? 8 : 4;
-  static constexpr int resident_warps = sizeof(computed<In>) <= 4 ? 36 : 16;
+  using value = typename Monoid::value_type;
+  static constexpr int items = sizeof(value) <= 4 ? 8 : 4;
+  static constexpr int resident_warps = sizeof(value) <= 4 ? 36 : 16;
   using data = packet<In, items>;
 
   view<const In> values;
@@ -27,39 +20,62 @@ struct value_operation : segment_operation {
   MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
     return load_rows(values, at);
   }
-  MARCHKIT_INLINE computed<In> forward_term(const data& loaded, int j) const { return loaded[j]; }
-  MARCHKIT_INLINE computed<In> backward_term(const data& loaded, int j) const { return loaded[j]; }
 };
 
-template <class In, class Out, class Forward, class Backward>
-struct scan_operation : value_operation<In> {
-  static constexpr int items = value_operation<In>::items;
+template <class In, class Out, class Monoid>
+struct forward_scan : value_operation<In, Monoid> {
+  static constexpr int items = value_operation<In, Monoid>::items;
 
-  Forward forward;
-  Backward backward;
+  Monoid forward;
   view<Out> output;
   bool inclusive;
 
+  MARCHKIT_INLINE auto forward_term(const packet<In, items>& loaded, int j) const {
+    return forward.term(loaded[j]);
+  }
   template <class Group, class Before, class After>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              const packet<In, items>& loaded, const Before& before,
-                             const After& after) const {
+                             const After& /*after*/) const {
     store_rows(output, at, [&](int j, int /*channel*/) {
-      if constexpr (is_same<Backward, no_scan>) {
-        return inclusive ? forward(before[j], loaded[j]) : before[j];
-      } else {
-        return inclusive ? backward(loaded[j], after[j]) : after[j];
-      }
+      return forward.result(inclusive ? forward(before[j], forward_term(loaded, j)) : before[j]);
     });
   }
 };
 
 template <class In, class Out, class Monoid>
-struct reduce_operation : value_operation<In> {
+struct reverse_scan : value_operation<In, Monoid> {
+  static constexpr int items = value_operation<In, Monoid>::items;
+
+  Monoid backward;
+  view<Out> output;
+  bool inclusive;
+
+  MARCHKIT_INLINE auto backward_term(const packet<In, items>& loaded, int j) const {
+    return backward.term(loaded[j]);
+  }
+  template <class Group, class Before, class After>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
+                             const packet<In, items>& loaded, const Before& /*before*/,
+                             const After& after) const {
+    store_rows(output, at, [&](int j, int /*channel*/) {
+      return backward.result(inclusive ? backward(backward_term(loaded, j), after[j]) : after[j]);
+    });
+  }
+};
+
+template <class In, class Out, class Monoid>
+struct reduce_operation : value_operation<In, Monoid> {
   Monoid forward;
   view<Out> output;
 
-  MARCHKIT_INLINE void finish(int ray, const computed<In>& total) const { output.store(ray, 0, total); }
+  template <class Data>
+  MARCHKIT_INLINE auto forward_term(const Data& loaded, int j) const {
+    return forward.term(loaded[j]);
+  }
+  MARCHKIT_INLINE void finish(int ray, const typename Monoid::value_type& total) const {
+    output.store(ray, 0, forward.result(total));
+  }
 };
 
 template <class Array>
@@ -81,23 +97,14 @@ status scan(const Executor& executor, const segments& layout, const Values& valu
   using in = stored_in<const Values>;
   using out = stored_in<Output>;
   require_scan_types<Executor, in, out, Operator>();
-  const value_operation<in> input{{}, values};
-  const view<out> result = output;
+  using combine = scan_monoid<computed<in>, Operator, Reverse>;
+  using operation = conditional<Reverse, reverse_scan<in, out, combine>, forward_scan<in, out, combine>>;
+  const operation scanning{{{}, values}, {identity, op}, output, inclusive};
   arguments check(executor);
   check.layout(layout)
-      .at_least("values", input.values, layout.capacity())
-      .at_least("output", result, layout.capacity());
-  if constexpr (!Reverse) {
-    using combine = given_monoid<computed<in>, Operator>;
-    return run_segments(
-        executor, check, layout,
-        scan_operation<in, out, combine, no_scan>{input, {identity, op}, {}, result, inclusive}, scratch);
-  } else {
-    using combine = given_monoid<computed<in>, flipped<Operator>>;
-    return run_segments(
-        executor, check, layout,
-        scan_operation<in, out, no_scan, combine>{input, {}, {identity, {op}}, result, inclusive}, scratch);
-  }
+      .at_least("values", scanning.values, layout.capacity())
+      .at_least("output", scanning.output, layout.capacity());
+  return run_segments(executor, check, layout, scanning, scratch);
 }
 
 }  // namespace marchkit::detail

@@ -1,13 +1,19 @@
 #pragma once
 
-// Runs an operation along packed rays. A group sweeps the rays that start in its slice. A long ray is instead
-// cut at the slices' borders: the first launch summarises each piece, and a second combines the summaries in
-// order and sweeps the pieces. Nothing is atomic, so the same call gives the same bits.
+// Runs an operation along packed rays.
+//
+// A group sweeps the rays that start in its slice. A ray that is longer than a slice is instead cut into
+// pieces at the slices' borders, and scanned by reduce-then-scan: the first launch summarises each piece, and
+// a second combines the summaries in order and sweeps the pieces. A long ray that cannot be shared is one
+// piece.
+//
+// Invariant: each sample is swept once, and the order in which terms combine depends only on the layout.
+// Nothing is atomic, so the same call gives the same bits.
 
 #include "../../scratch_sizes.hpp"
 #include "../arguments.hpp"
-#include "run_sweeper.hpp"
-#include "slicing.hpp"
+#include "piece_blocks.hpp"
+#include "ray_gathering.hpp"
 
 namespace marchkit::detail {
 
@@ -54,13 +60,22 @@ struct segment_engine {
   }
 
  private:
-  MARCHKIT_INLINE bool is_long(int length, const slice& own) const {
-    return Operation::splits_long_rays && own.splits(length) && (!summarises || pieces != nullptr);
+  /// The piece that a group is working through, if any.
+  struct piece_cursor {
+    int ray = -1, turn = 0;
+    bool whole_ray = false;  ///< Otherwise it is the ray's part in the slice.
+  };
+
+  /// Longer rays are shared among groups.
+  MARCHKIT_INLINE int longest_own_ray(const slice& own) const {
+    const bool shares = Operation::splits_long_rays && (!summarises || pieces != nullptr);
+    return shares ? own.longest_whole_ray() : static_cast<int>(limits::samples);
   }
 
   template <class Group>
   MARCHKIT_INLINE void run_slice(const Group& group, shared<Group::size>& memory, int index,
                                  bool second_launch) const {
+    // Find the slice's first ray, and the long ray that enters it.
     const uint32_t first_probe = cut.first_probe(group);
     const run_sweeper<Operation, Group> sweeper{op, group, memory, cut.layout.live_samples()};
     const slice own = cut.at(index, sweeper.live_end);
@@ -70,110 +85,104 @@ struct segment_engine {
       ray = cut.first_ray(group, own, first_probe);
       const int previous = greater(ray - 1, 0), begin = cut.layout.offset(previous),
                 end = cut.layout.offset(ray);
-      if (is_long(end - begin, own) && cut.position(end, previous) > own.begin) pending.entering = previous;
+      if (end - begin > longest_own_ray(own) && cut.position(end, previous) > own.begin)
+        pending.entering = previous;
     }
-    // One loop for whole rays and pieces, so that the sweep is compiled once.
-    for (;;) {
-      ray_run run;
-      int gathered = 0;
+    // Sweep runs of whole rays and blocks of pieces. It is one loop so that the sweep is compiled once.
+    for (piece_cursor piece;;) {
+      gathered_rays found;
       carries outside = sweeper.no_carries();
-      if (ray < cut.rays()) {
-        run = gather_rays(group, memory, own, ray, gathered, pending.starting);
-      } else if ((second_launch || !summarises) && pending.any()) {
-        run = piece_of(group, memory, pending.take(), own);
-        if constexpr (summarises) outside = combine_other_pieces(group, run, own);
-        if constexpr (!stores<Operation>) continue;
+      if (piece.ray < 0 && ray < cut.rays()) {
+        const int longest = summarises ? lesser(longest_own_ray(own), int{shared<Group::size>::block_samples})
+                                       : longest_own_ray(own);
+        found = gather_rays(sweeper, cut, own, ray, longest);
+        ray = found.next == after_run::end_of_slice ? cut.rays() : ray + found.count;
+        if (found.next == after_run::long_ray) {
+          if (cut.layout.count(ray) > longest_own_ray(own)) {
+            pending.starting = ray;
+            ray = cut.rays();
+          } else {
+            piece = {ray++, 0, true};
+          }
+        }
       } else {
-        break;
+        if (piece.ray < 0 && (second_launch || !summarises)) piece = {pending.take(), 0, false};
+        if (piece.ray < 0) break;
+        const next_block next = advance(sweeper, piece, own);
+        piece = next.rest;
+        if constexpr (!stores<Operation>) continue;
+        found.run = next.run;
+        outside = next.outside;
       }
-      sweeper.sweep(run, outside);
+      sweeper.sweep(found.run, outside);
       if constexpr (finishes<Operation>) {
         group.sync();
         MARCHKIT_NO_UNROLL
-        for (int place = group.rank(); place < gathered; place += Group::size)
-          op.finish(run.first_ray + place, memory.totals[place]);
+        for (int place = group.rank(); place < found.count; place += Group::size)
+          op.finish(found.run.first_ray + place, memory.totals[place]);
       }
     }
+    // Leave the pieces' summaries for the second launch.
     if constexpr (summarises && Operation::splits_long_rays) {
       if (!second_launch && pieces != nullptr) summarise_pieces(sweeper, pending, own);
     }
   }
 
-  /// Marks the slice's next `gathered` rays in the table, and advances `ray`: past the last ray at the
-  /// slice's end.
+  struct next_block {
+    ray_run run;
+    carries outside;
+    piece_cursor rest;
+  };
+
+  /// The block of a piece to sweep now. The last turn of a whole ray also finishes it.
   template <class Group>
-  MARCHKIT_INLINE ray_run gather_rays(const Group& group, shared<Group::size>& memory, const slice& own,
-                                      int& ray, int& gathered, int& long_ray) const {
-    const int lane = group.rank(), rays = cut.rays(), first_sample = cut.layout.offset(ray);
-    const auto offset = [&](int r) { return cut.layout.offset(lesser(r, rays)); };
-    int next_begin = offset(ray + lane), next_end = offset(ray + lane + 1);
-    ray_run run{first_sample, first_sample, ray, ray, true};
-    group.sync();
-    memory.table.clear(group);
-    group.sync();
-    for (;;) {
-      const int r = ray + lane, begin = next_begin, end = next_end;
-      next_begin = offset(r + Group::size);
-      next_end = offset(r + Group::size + 1);
-      const bool in_slice = r < rays && cut.position(begin, r) < own.end;
-      const bool owned = in_slice && !is_long(end - begin, own);
-      // Offsets that step back end the run, or two lanes could mark the same place.
-      const uint32_t backward = group.ballot(end < begin);
-      const uint32_t refused =
-          group.ballot(!owned || static_cast<uint32_t>(begin - run.base()) >= run_table_samples) |
-          ((backward << 1) & bits_through(Group::size - 1));
-      const int taken = refused != 0 ? lowest_bit(refused) : Group::size;
-
-      const bool has_samples = lane < taken && end > begin;
-      if constexpr (finishes<Operation>) memory.totals[gathered + lane] = op.forward.identity();
-      if (has_samples) memory.table.mark(gathered + lane, begin - run.base(), end - run.base());
-      if constexpr (prepares_rays<Operation>) {
-        if (has_samples) op.prepare(memory.own, gathered + lane, r);
+  MARCHKIT_INLINE next_block advance(const run_sweeper<Operation, Group>& sweeper, piece_cursor at,
+                                     const slice& own) const {
+    const ray_run piece = piece_of(sweeper, at.ray, at.whole_ray, own);
+    next_block next{piece, sweeper.no_carries(), {}};
+    if constexpr (summarises) {
+      if (Operation::splits_long_rays && !at.whole_ray)
+        next.outside = combine_other_pieces(sweeper.group, piece, own);
+      if (!stores<Operation> && !at.whole_ray) return next;
+      const piece_blocks<Operation, Group> blocks{sweeper, piece};
+      const carries inside = blocks.carries_at(at.turn, finishes<Operation> && at.whole_ray);
+      next.run = blocks.at_turn(at.turn);
+      next.outside = {op.forward(next.outside.forward, inside.forward),
+                      op.backward(inside.backward, next.outside.backward)};
+      if (++at.turn < blocks.count()) {
+        next.rest = at;
+      } else if constexpr (finishes<Operation>) {
+        if (at.whole_ray && sweeper.group.rank() == 0) op.finish(at.ray, blocks.in_front_of(blocks.count()));
       }
-      const uint32_t filled = group.ballot(has_samples);
-      if (filled != 0) {
-        run.end = group.shuffle(end, highest_bit(filled));
-        run.last_ray = ray + highest_bit(filled);
-      }
-      if constexpr (finishes_empty_rays<Operation>)
-        op.finish_empty(group, ray, group.ballot(lane < taken && !has_samples));
-
-      ray += taken;
-      gathered += taken;
-      if (refused != 0) {
-        if (((group.ballot(in_slice && !owned) >> taken) & 1u) != 0) long_ray = ray;
-        if (((group.ballot(owned) >> taken) & 1u) == 0) ray = rays;
-        break;
-      }
-      if (backward != 0 || gathered == shared<Group::size>::most_rays) break;
     }
-    group.sync();
-    return run;
+    return next;
   }
 
-  template <class Group>
-  MARCHKIT_INLINE ray_run piece_of([[maybe_unused]] const Group& group,
-                                   [[maybe_unused]] shared<Group::size>& memory, int ray,
+  template <class Sweeper>
+  MARCHKIT_INLINE ray_run piece_of([[maybe_unused]] const Sweeper& sweeper, int ray, bool whole_ray,
                                    const slice& own) const {
     if constexpr (prepares_rays<Operation>) {
-      group.sync();
-      if (group.rank() == 0) op.prepare(memory.own, 0, ray);
-      group.sync();
+      sweeper.group.sync();
+      if (sweeper.group.rank() == 0) op.prepare(sweeper.memory.own, 0, ray);
+      sweeper.group.sync();
     }
     const int begin = cut.layout.offset(ray), end = greater(cut.layout.offset(ray + 1), begin);
+    if (whole_ray) return {begin, end, ray, ray, false};
     const auto sample_at = [&](uint32_t position) {
       return static_cast<int>(clamp<int64_t>(int64_t{position} - cut.position(0, ray), begin, end));
     };
     return {sample_at(own.begin), sample_at(own.end), ray, ray, false};
   }
 
-  template <class Sweeper>
-  MARCHKIT_INLINE void summarise_pieces(const Sweeper& sweeper, long_rays pending, const slice& own) const {
+  template <class Group>
+  MARCHKIT_INLINE void summarise_pieces(const run_sweeper<Operation, Group>& sweeper, long_rays pending,
+                                        const slice& own) const {
     if (sweeper.group.rank() == 0) pieces[own.index] = pending;
     MARCHKIT_NO_UNROLL
     while (pending.any()) {
       const int which = pending.entering >= 0 ? 0 : 1;
-      const carries summary = sweeper.summarise(piece_of(sweeper.group, sweeper.memory, pending.take(), own));
+      const piece_blocks<Operation, Group> blocks{sweeper, piece_of(sweeper, pending.take(), false, own)};
+      const carries summary = blocks.summarise();
       if (sweeper.group.rank() == 0) summaries[2 * own.index + which] = summary;
     }
   }
@@ -211,11 +220,19 @@ struct segment_engine {
   MARCHKIT_INLINE static typename Monoid::value_type combine(const Group& group, const Monoid& op, int begin,
                                                              int end, Value value) {
     const int share = divide_up(end - begin, Group::size), first = begin + group.rank() * share;
+    const int stop = lesser(first + share, end);
+    // In batches, so that no sum is rounded more than a few dozen times.
+    constexpr int batch = 32;
     auto own = op.identity();
     MARCHKIT_NO_UNROLL
-    for (int i = first, stop = lesser(first + share, end); i < stop; i += 2) {
-      const auto one = value(i), another = value(lesser(i + 1, stop - 1));
-      own = op(op(own, one), i + 1 < stop ? another : op.identity());
+    for (int start = first; start < stop; start += batch) {
+      auto part = op.identity();
+      MARCHKIT_NO_UNROLL
+      for (int i = start; i < lesser(start + batch, stop); i += 2) {
+        const auto one = value(i), another = value(lesser(i + 1, stop - 1));
+        part = op(op(part, one), i + 1 < stop ? another : op.identity());
+      }
+      own = op(own, part);
     }
     return group_reduce(group, own, op);
   }
@@ -239,7 +256,9 @@ status run_segments(const Executor& executor, arguments<Executor>& check, const 
           .result());
   if (layout.rays() == 0) return {};
 
-  const slicing cut(layout, lesser(slicing::count(layout), Operation::most_slices));
+  // Every piece combines the summaries of all the others, which a lone lane does one by one.
+  constexpr int most_slices = Executor::group_size == 1 ? 1024 : Operation::most_slices;
+  const slicing cut(layout, lesser(slicing::count(layout), most_slices));
   engine pass{op, cut, nullptr, nullptr, 0};
   const bool short_rays = layout.longest_ray() <= longest_unsplit_ray ||
                           (layout.is_dense() && layout.samples_per_ray() <= longest_unsplit_ray);

@@ -20,8 +20,9 @@ struct slice {
   int index;
   uint32_t width, begin, end;
 
-  MARCHKIT_INLINE bool splits(int ray_length) const {
-    return ray_length > longest_unsplit_ray && static_cast<uint32_t>(ray_length) > width;
+  /// A longer ray is cut at the slices' borders, if it can be.
+  MARCHKIT_INLINE int longest_whole_ray() const {
+    return static_cast<int>(clamp<uint32_t>(width, longest_unsplit_ray, limits::samples));
   }
 };
 

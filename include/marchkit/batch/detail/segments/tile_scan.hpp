@@ -19,17 +19,6 @@ struct monoid {
   MARCHKIT_INLINE T operator()(const T& front, const T& back) const { return Operator{}(front, back); }
 };
 
-/// The same, when they are known only at run time.
-template <class T, class Operator>
-struct given_monoid {
-  using value_type = T;
-  T neutral;
-  Operator op;
-
-  MARCHKIT_INLINE T identity() const { return neutral; }
-  MARCHKIT_INLINE T operator()(const T& front, const T& back) const { return op(front, back); }
-};
-
 /// For a direction in which an operation scans nothing.
 struct no_scan {
   using value_type = nothing;

@@ -78,8 +78,9 @@ MARCHKIT_INLINE int share_tile(const Group& group, Memory& memory, const tile<It
 
 inline constexpr int wide_rows_in_flight = 4;
 
-/// Adds weight * values to each ray's row of `sums`, which a ray's first sample overwrites. Its last sample
-/// also adds extra * behind(ray, channel). One lane owns each element throughout, so the order is fixed.
+/// Sums weight * values over each ray of a tile, for at most window_channels channels. A ray's last sample
+/// adds extra * behind(ray, channel) and stores its row of `sums`. One lane owns each channel throughout, so
+/// the order is fixed.
 template <class Group, int Items, class Memory, class T, class Behind>
 MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int origin, const tile<Items>& at,
                                      const segments& layout, const view<const T, dynamic_channels>& values,
@@ -92,6 +93,7 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
     const int end = clamp(ray_end, begin + 1, at.end);
     for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
       const int c = pass + lane.channel;
+      // Each lane sums its channels over its share of the rows.
       float sum[lane_type::width] = {};
       MARCHKIT_NO_UNROLL
       for (int first = begin + lane.row; first < end; first += wide_rows_in_flight * lane.row_step) {
@@ -105,7 +107,7 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
           const float weight =
               first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
           MARCHKIT_UNROLL
-          for (int i = 0; i < lane_type::width; ++i) sum[i] = add_product(weight, rows[n][i], sum[i]);
+          for (int i = 0; i < lane_type::width; ++i) sum[i] = add_weighed(weight, rows[n][i], sum[i]);
         }
       }
       group.sync();
@@ -113,16 +115,19 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
       for (int i = 0; i < lane_type::width; ++i)
         memory.partial_sums[group.rank() * lane_type::width + i] = sum[i];
       group.sync();
-      // Now a lane for each channel.
+      // Now a lane for each channel adds those up.
       MARCHKIT_NO_UNROLL
       for (int i = group.rank(); i < lesser(lane.channels_per_pass(), values.channels() - pass);
            i += Group::size) {
-        float& output = sums(ray, pass + i);
-        const float earlier = begin > ray_begin ? output : 0.0f;
-        float total = end == ray_end ? memory.extras[end - 1 - origin] * behind(ray, pass + i) : 0.0f;
+        float total = end == ray_end ? weigh(memory.extras[end - 1 - origin], behind(ray, pass + i)) : 0.0f;
         for (int row = 0; row < lane.row_step; ++row)
           total += memory.partial_sums[row * lane.channels_per_pass() + i];
-        output = earlier + total;
+        if (begin > ray_begin || end != ray_end) {
+          double& running = memory.running[pass + i];
+          running = (begin > ray_begin ? running : 0.0) + total;
+          total = static_cast<float>(running);
+        }
+        if (end == ray_end) sums(ray, pass + i) = total;
       }
     }
     begin = end;
@@ -194,6 +199,12 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
         float sum = 0.0f;
         MARCHKIT_UNROLL
         for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], rows[n][i], sum);
+        // Testing every factor for zero would cost as much as the products, so only a NaN pays for it.
+        if (is_nan(sum)) {
+          sum = 0.0f;
+          MARCHKIT_UNROLL
+          for (int i = 0; i < lane_type::width; ++i) sum = add_weighed(row.values[i], rows[n][i], sum);
+        }
         MARCHKIT_NO_UNROLL
         for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
           sum += group.shuffle_down(sum, distance);
