@@ -6,8 +6,9 @@
 //
 //   value = max(decay * value, scale * result),
 //
-// where a NaN result counts as 0. A cell is then occupied if value > threshold, or if value > 0 and
-// value >= mean. The mean leaves out invisible cells and those wholly outside a contraction's image.
+// where NaN counts as 0 and +infinity as max(1, 2 * threshold), and a value below the least normal float
+// becomes 0. A cell is then occupied if value > threshold, or if value > 0 and value >= mean. The mean leaves
+// out invisible cells and those wholly outside a contraction's image.
 
 #include "density_grid_view.hpp"
 #include "detail/grid/grid_values.hpp"
@@ -57,7 +58,7 @@ status update_grid(const Executor& executor, const Field& field, const grid_upda
   MARCHKIT_TRY(draw.ranks.count(executor));
   MARCHKIT_TRY(executor.for_each_group(
       sums.bundles,
-      detail::field_visitor<Field>{draw, field, {options.decay, options.scale}, sums.bundle_sums}));
+      detail::field_visitor<Field>{draw, field, detail::value_rule(options), sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
@@ -109,17 +110,17 @@ status apply_grid_values(const Executor& executor, view<const int32_t> cells, co
                    .result());
   const detail::grid_planes planes(state);
   const detail::mean_reducer sums(planes.bundling(), arena);
-  const detail::value_rule rule{options.decay, options.scale};
+  const detail::value_rule rule(options);
   MARCHKIT_TRY(executor.for_each(
       cells.rows(),
       detail::list_visitor<stored>{cells, count, found, rule, state.values, state.invisible.data()}));
   MARCHKIT_TRY(executor.for_each_group(
-      sums.bundles, detail::value_cleaner{{}, planes, detail::visited_flag, sums.bundle_sums}));
+      sums.bundles, detail::value_cleaner{{}, planes, rule, detail::visited_flag, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
-/// Works out the mean and the bits again, after the caller has edited values or marks. Negative and NaN
-/// values become 0. It does not count as an update.
+/// Works out the mean and the bits again, after the caller has edited values or marks. Negative, denormal and
+/// NaN values become 0, and +infinity what it counts as in an update. It does not count as an update.
 template <class Executor>
 status threshold_grid(const Executor& executor, const grid_update_options& options,
                       const density_grid_view& state, const scratch_view& scratch) {
@@ -131,7 +132,8 @@ status threshold_grid(const Executor& executor, const grid_update_options& optio
                    .result());
   const detail::grid_planes planes(state);
   const detail::mean_reducer sums(planes.bundling(), arena);
-  MARCHKIT_TRY(executor.for_each_group(sums.bundles, detail::value_cleaner{{}, planes, 0, sums.bundle_sums}));
+  MARCHKIT_TRY(executor.for_each_group(
+      sums.bundles, detail::value_cleaner{{}, planes, detail::value_rule(options), 0, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, nullptr);
 }
 

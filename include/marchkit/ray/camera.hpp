@@ -11,6 +11,13 @@ enum class camera_axes {
   opencv,  ///< +z forward and +y down.
 };
 
+namespace detail {
+
+/// normalize() for a vector of any length, whose square may be outside float's range.
+MARCHKIT_INLINE vec3 direction_of(vec3 v) { return normalize(divide_exact(v, vec3(max_norm(v)))); }
+
+}  // namespace detail
+
 /// A camera-to-world transform: the camera's axes and position in the world.
 struct pose {
   vec3 x_axis{1.0f, 0.0f, 0.0f}, y_axis{0.0f, 1.0f, 0.0f}, z_axis{0.0f, 0.0f, 1.0f}, position;
@@ -21,9 +28,15 @@ struct pose {
     return {{m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}, {m[3], m[7], m[11]}, convention};
   }
 
-  /// At `eye`, facing `target`. `up` must not be parallel to the view.
+  /// At `eye`, facing `target`, which must differ from it. Where `up` is parallel to the view, as from
+  /// straight above, the image's right is as near to +x as it can be, or to -z for a view along x.
   MARCHKIT_INLINE static pose look_at(vec3 eye, vec3 target, vec3 up = {0.0f, 1.0f, 0.0f}) {
-    const vec3 back = normalize(eye - target), right = normalize(cross(up, back));
+    const vec3 back = detail::direction_of(0.5f * eye - 0.5f * target);
+    vec3 right = cross(detail::direction_of(up), back);
+    // Any shorter, it is rounding alone. It is NaN if there is no `up`.
+    if (!detail::is_finite(right) || length(right) < 1e-6f)
+      right = fabsf(back.x) < 0.9f ? vec3(1.0f, 0.0f, 0.0f) : vec3(0.0f, 0.0f, -1.0f);
+    right = normalize(right - back * dot(right, back));
     return {right, cross(back, right), back, eye, camera_axes::opengl};
   }
 

@@ -49,7 +49,8 @@ struct stepping {
     constexpr float steps_in_a_float = 8388608.0f, largest = 1e36f, finest_cone = 1.0f / 2097152.0f;
     t_limit = fminf(step * steps_in_a_float, largest);
     if (!(options.cone_angle > 0.0f) || !(max_step > step)) return;
-    const float start = divide_exact(step, options.cone_angle);
+    // Never 0, from which nothing would grow.
+    const float start = fmaxf(divide_exact(step, options.cone_angle), 0x1p-149f);
     if (options.cone_angle < finest_cone) {
       t_limit = fminf(t_limit, start);
       return;
@@ -80,8 +81,13 @@ struct lattice {
   lattice() = default;
   MARCHKIT_INLINE lattice(const stepping& s, float first_edge) : t_first(first_edge) {
     if (s.uniform()) return;
-    k_growing = fminf(fmaxf(ceilf(divide_exact(s.growth_start - t_first, s.step)), 0.0f), never);
-    t_growing = fma_exact(k_growing, s.step, t_first);
+    // The quotient can be a step out for a distant first edge, so the edges themselves decide. Growth from an
+    // edge below the start would be too slow, or from 0 none at all.
+    k_growing = ceilf(divide_exact(s.growth_start - t_first, s.step));
+    if (uniform_edge(s, k_growing - 1.0f) >= s.growth_start) k_growing -= 1.0f;
+    if (uniform_edge(s, k_growing) < s.growth_start) k_growing += 1.0f;
+    k_growing = fminf(fmaxf(k_growing, 0.0f), never);
+    t_growing = uniform_edge(s, k_growing);
     if (!(s.growth_end < s.t_limit)) return;
     const float guess = divide_roughly(log2_roughly(divide_roughly(s.growth_end, t_growing)), s.growth_high);
     const auto steps = static_cast<float>(search_from(guess, limits::steps_per_ray + 1, [&](int j) {

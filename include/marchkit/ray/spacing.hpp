@@ -59,26 +59,39 @@ class spacing_map {
  private:
   /// 1 - g(t).
   MARCHKIT_INLINE float piecewise_tail(float t) const {
-    return t < knee_ ? 1.0f - detail::divide_exact(t, 2.0f * knee_) : detail::divide_exact(0.5f * knee_, t);
+    return t < knee_ ? 1.0f - detail::divide_exact(0.5f * t, knee_) : detail::divide_exact(0.5f * knee_, t);
   }
 
-  /// |g(t) - g(t_min)|.
+  /// 1 / a - 1 / b, without the cancellation.
+  MARCHKIT_INLINE static float reciprocal_gap(float a, float b) {
+    return detail::divide_exact(b == infinity ? 1.0f : detail::divide_exact(b - a, b), a);
+  }
+
+  /// |g(t) - g(t_min)|, halved for a uniform spacing so that it cannot overflow.
   MARCHKIT_INLINE float rise_to(float t) const {
-    if (kind_ == spacing_kind::uniform) return t - t_min_;
-    if (kind_ == spacing_kind::disparity)
-      return detail::reciprocal_exact(t_min_) - detail::reciprocal_exact(t);
-    if (kind_ == spacing_kind::logarithmic) return logf(t) - logf(t_min_);
-    return t < knee_ ? detail::divide_exact(t - t_min_, 2.0f * knee_)
-                     : piecewise_tail(t_min_) - piecewise_tail(t);
+    if (kind_ == spacing_kind::uniform) return detail::halfway(t, -t_min_);
+    if (kind_ == spacing_kind::disparity) return reciprocal_gap(t_min_, t);
+    if (kind_ == spacing_kind::logarithmic) {
+      const float excess = detail::divide_exact(t - t_min_, t_min_);
+      return detail::is_finite(excess) ? log1pf(excess) : logf(t) - logf(t_min_);
+    }
+    // What lies below the knee, and what lies beyond it.
+    const float below = detail::halfway(fminf(t, knee_), -fminf(t_min_, knee_));
+    return detail::divide_exact(below, knee_) +
+           0.5f * knee_ * reciprocal_gap(fmaxf(t_min_, knee_), fmaxf(t, knee_));
   }
 
   /// Reciprocals are measured from the far end, where they are small and would otherwise cancel.
   MARCHKIT_INLINE float unclamped_t(float s) const {
-    if (kind_ == spacing_kind::uniform) return detail::fma_exact(s, range_, t_min_);
-    if (kind_ == spacing_kind::logarithmic) return t_min_ * expf(s * range_);
+    if (kind_ == spacing_kind::uniform) return 2.0f * detail::fma_exact(s, range_, 0.5f * t_min_);
+    if (kind_ == spacing_kind::logarithmic) {
+      // The whole ratio of t to t_min may be too large for a float.
+      const float root = expf(0.5f * s * range_);
+      return t_min_ * root * root;
+    }
     const float inverse = detail::reciprocal_exact(detail::fma_exact(1.0f - s, range_, tail_));
     if (kind_ == spacing_kind::disparity) return inverse;
-    const float linear = detail::fma_exact(s, 2.0f * knee_ * range_, t_min_);
+    const float linear = 2.0f * detail::fma_exact(s * range_, knee_, 0.5f * t_min_);
     return linear < knee_ ? linear : fmaxf(0.5f * knee_ * inverse, knee_);
   }
 

@@ -10,6 +10,7 @@
 
 #include "../../../core/random.hpp"
 #include "../packing/prefix_sums.hpp"
+#include "cell_points.hpp"
 #include "grid_planes.hpp"
 
 namespace marchkit::detail {
@@ -85,11 +86,15 @@ inline int occupied_quota(const grid_shape& shape) {
 }
 
 struct grid_draw {
+  /// A draw picks the centre of one of this many parts of its cell, on each axis.
+  static constexpr float point_lattice = 1024.0f;
+
   grid_planes planes;
   occupied_ranks ranks;
   const uint64_t* updates;
   uint64_t seed, warmup_updates;
   int quota;
+  bool coarse_floats;
 
   template <class State, class Options>
   grid_draw(const State& state, const Options& options, scratch_arena& arena)
@@ -98,7 +103,8 @@ struct grid_draw {
         updates(state.updates),
         seed(options.seed),
         warmup_updates(static_cast<uint64_t>(divide_up(options.warmup_steps, options.interval))),
-        quota(occupied_quota(state.grid.shape())) {}
+        quota(occupied_quota(state.grid.shape())),
+        coarse_floats(has_coarse_floats(state.grid.shape(), 0.5f / point_lattice)) {}
 };
 
 /// The draws of one bundle, once the ranks are counted. Ask about its planes in order, in every lane.
@@ -130,11 +136,15 @@ class bundle_draw {
     return cells & at.inside;
   }
 
-  /// One of 1024^3 points, far enough from the faces that rounding leaves it in its cell.
-  MARCHKIT_INLINE maybe_point point(const grid_planes& planes, const cell_plane& at, int bit) const {
-    const auto bits = static_cast<int>(key_.bits(static_cast<uint64_t>(planes.linear_index(at, bit))) >> 34);
+  MARCHKIT_INLINE maybe_point point(const grid_draw& draw, const cell_plane& at, int bit) const {
+    const grid_geometry& geometry = draw.planes.geometry();
+    const auto bits =
+        static_cast<int>(key_.bits(static_cast<uint64_t>(draw.planes.linear_index(at, bit))) >> 34);
     const vec3 lattice = to_vec3({bits >> 20, (bits >> 10) & 1023, bits & 1023});
-    return planes.geometry().point_in(at.cell(bit), (lattice + vec3(0.5f)) * (1.0f / 1024.0f));
+    maybe_point drawn =
+        geometry.point_in(at.cell(bit), (lattice + vec3(0.5f)) * (1.0f / grid_draw::point_lattice));
+    if (draw.coarse_floats && drawn.valid) drawn.point = nudge_into(geometry, at.cell(bit), drawn.point);
+    return drawn;
   }
 
  private:
@@ -190,14 +200,14 @@ struct point_lister : without_shared_memory {
                                        uint32_t chosen) const {
     if (!draw.planes.geometry().contracted()) return chosen;
     for (uint32_t left = chosen; left != 0; left &= left - 1) {
-      if (!draws.point(draw.planes, at, lowest_bit(left)).valid) chosen ^= left & (0u - left);
+      if (!draws.point(draw, at, lowest_bit(left)).valid) chosen ^= left & (0u - left);
     }
     return chosen;
   }
 
   MARCHKIT_INLINE void write(const bundle_draw& draws, const cell_plane& at, uint32_t left, int row) const {
     for (; left != 0 && row < cells.rows(); left &= left - 1, ++row) {
-      positions.store3(row, draws.point(draw.planes, at, lowest_bit(left)).point);
+      positions.store3(row, draws.point(draw, at, lowest_bit(left)).point);
       cells(row) = draw.planes.linear_index(at, lowest_bit(left));
     }
   }

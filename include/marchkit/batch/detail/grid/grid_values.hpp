@@ -4,7 +4,7 @@
 //
 // A value is a decaying maximum. The mean is a tree reduction: over a bundle, over 32 parts, and over those.
 //
-// Invariant: between calls every value is 0 or a positive, normal, finite float, and every sum has a fixed
+// Invariant: after each call every value is 0 or a positive, normal, finite float, and every sum has a fixed
 // order.
 
 #include "../../../core/atomic.hpp"
@@ -13,16 +13,42 @@
 
 namespace marchkit::detail {
 
-/// x if it is positive, else +0: for NaN too, under any compiler flags.
-MARCHKIT_INLINE float positive_part(float x) { return bit_cast<uint32_t>(x) <= 0x7f800000u ? x : 0.0f; }
+class value_rule {
+ public:
+  template <class Options>
+  explicit value_rule(const Options& options)
+      : decay_(options.decay),
+        scale_(options.scale),
+        ceiling_(clamp(2.0f * options.threshold, 1.0f, 3.4028235e38f)) {}
 
-struct value_rule {
-  float decay, scale;
-
-  MARCHKIT_INLINE float scaled(float result) const { return positive_part(multiply_exact(result, scale)); }
-  MARCHKIT_INLINE float visited(float value, float result) const {
-    return greater(positive_part(multiply_exact(value, decay)), scaled(result));
+  /// What x counts as. An infinity would stay in the mean for good, and a denormal never decays to 0. By
+  /// bits, so that NaN and negative values give +0 under any compiler flags.
+  MARCHKIT_INLINE float tamed(float x) const {
+    constexpr uint32_t least_normal = 0x00800000u, endless = 0x7f800000u;
+    const auto bits = bit_cast<uint32_t>(x);
+    return bits - least_normal < endless - least_normal ? x : (bits == endless ? ceiling_ : 0.0f);
   }
+  MARCHKIT_INLINE float scaled(float result) const { return tamed(multiply_exact(result, scale_)); }
+  /// For a tame value and a scaled result.
+  MARCHKIT_INLINE float visited(float value, float result) const {
+    const float larger = fmaxf(multiply_exact(value, decay_), result);
+    return larger < 0x1p-126f ? 0.0f : larger;
+  }
+
+  /// Tames a plane's values, after clearing `flag` in each, and says which that changed.
+  MARCHKIT_INLINE uint32_t tame_plane(float (&values)[plane_cells], uint32_t flag = 0) const {
+    uint32_t changed = 0;
+    MARCHKIT_UNROLL
+    for (int bit = 0; bit < plane_cells; ++bit) {
+      const auto stored = bit_cast<uint32_t>(values[bit]);
+      values[bit] = tamed(bit_cast<float>(stored & ~flag));
+      changed |= bit_cast<uint32_t>(values[bit]) != stored ? 1u << bit : 0u;
+    }
+    return changed;
+  }
+
+ private:
+  float decay_, scale_, ceiling_;
 };
 
 /// In double, so that the mean of equal values is that value.
@@ -43,7 +69,7 @@ MARCHKIT_INLINE value_sum store_and_sum(const grid_planes& planes, const cell_pl
   value_sum sum{0.0, count_bits(counted)};
   MARCHKIT_UNROLL
   for (int bit = 0; bit < plane_cells; ++bit)
-    sum.total += static_cast<double>(has_bit(counted, bit) ? positive_part(values[bit]) : 0.0f);
+    sum.total += static_cast<double>(has_bit(counted, bit) ? values[bit] : 0.0f);
   return sum;
 }
 
@@ -74,19 +100,20 @@ struct field_visitor {
       MARCHKIT_NO_UNROLL
       for (uint32_t left = draws.chosen(group, at, occupied) & visible; left != 0; left &= left - 1) {
         const int bit = lowest_bit(left);
-        const maybe_point drawn = draws.point(planes, at, bit);
+        const maybe_point drawn = draws.point(draw, at, bit);
         if (!drawn.valid) continue;
-        memory.results[bit][lane] = static_cast<float>(field(drawn.point));
+        memory.results[bit][lane] = rule.scaled(static_cast<float>(field(drawn.point)));
         visited |= 1u << bit;
       }
       // Fold the results into the values.
       float values[plane_cells];
       planes.load_values(at, values);
+      const uint32_t tamed = rule.tame_plane(values);
       MARCHKIT_UNROLL
       for (int bit = 0; bit < plane_cells; ++bit) {
         if (has_bit(visited, bit)) values[bit] = rule.visited(values[bit], memory.results[bit][lane]);
       }
-      sum = sum + store_and_sum(planes, at, values, visited, visible);
+      sum = sum + store_and_sum(planes, at, values, visited | tamed, visible);
     }
     sum = group_reduce(group, sum);
     if (lane == 0) bundle_sums[bundle] = sum;
@@ -109,13 +136,13 @@ struct list_visitor {
     if (count != nullptr && i >= *count) return;
     const int cell = cells(i);
     if (cell < 0 || cell >= values.size() || (invisible != nullptr && invisible[cell] != 0)) return;
-    const float result = results.load(i);
+    const float result = rule.scaled(results.load(i));
     auto* const word = reinterpret_cast<uint32_t*>(&values[cell]);
     // The first exchange guesses at an empty cell. A later one fails only if the value has risen.
     for (uint32_t seen = 0;;) {
       const auto value = bit_cast<float>(seen & ~visited_flag);
       const float next =
-          seen >= visited_flag ? greater(value, rule.scaled(result)) : rule.visited(value, result);
+          seen >= visited_flag ? greater(value, result) : rule.visited(rule.tamed(value), result);
       const uint32_t desired = bit_cast<uint32_t>(next) | visited_flag;
       if (desired == seen) return;
       const uint32_t found = atomic_compare_exchange(word, seen, desired);
@@ -125,9 +152,10 @@ struct list_visitor {
   }
 };
 
-/// Sums each bundle, after clearing list_visitor's flags or else zeroing negative and NaN values.
+/// Sums each bundle, after clearing list_visitor's flags, if it has run, and taming the values.
 struct value_cleaner : without_shared_memory {
   grid_planes planes;
+  value_rule rule;
   uint32_t flag;
   value_sum* bundle_sums;
 
@@ -138,13 +166,7 @@ struct value_cleaner : without_shared_memory {
       const cell_plane at = planes.plane(static_cast<int>(bundle), slot);
       float values[plane_cells];
       planes.load_values(at, values);
-      uint32_t changed = 0;
-      MARCHKIT_UNROLL
-      for (int bit = 0; bit < plane_cells; ++bit) {
-        const auto stored = bit_cast<uint32_t>(values[bit]);
-        values[bit] = positive_part(bit_cast<float>(stored & ~flag));
-        changed |= bit_cast<uint32_t>(values[bit]) != stored ? 1u << bit : 0u;
-      }
+      const uint32_t changed = rule.tame_plane(values, flag);
       sum = sum + store_and_sum(planes, at, values, changed, planes.visible(at));
     }
     sum = group_reduce(group, sum);

@@ -42,7 +42,7 @@ struct cdf_stage {
     return binned_cdf<levels, float_row>{bins, levels{float_row{cdf}}, {edges}, {edges + 1}};
   }
 
-  /// Copies n <= staged_bins + 1 rows, and gives the sum of this lane's part of the CDF.
+  /// Copies n <= staged_bins + 1 rows, and gives note_finiteness() of this lane's part of the CDF.
   template <class Group, class Rows>
   MARCHKIT_INLINE float load(const Group& group, const Rows& ray_edges, const Rows& ray_cdf, int n) {
     float sum = 0.0f;
@@ -61,17 +61,25 @@ struct cdf_stage {
       for (int j = 0; j < rounds; ++j) {
         cdf[j * Lanes + group.rank()] = levels[j];
         edges[j * Lanes + group.rank()] = positions[j];
-        if (j * Lanes < remaining) sum += levels[j];
+        if (j * Lanes < remaining) sum = note_finiteness(sum, levels[j]);
       }
     } else {
       for (int i = 0; i < n; ++i) {
         edges[i] = ray_edges(i);
         cdf[i] = ray_cdf(i);
-        sum += cdf[i];
+        sum = note_finiteness(sum, cdf[i]);
       }
     }
     group.sync();
     return sum;
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE void map_levels(const Group& group, int n, level_map map) {
+    group.sync();
+    MARCHKIT_NO_UNROLL
+    for (int i = group.rank(); i < n; i += Lanes) cdf[i] = map(cdf[i]);
+    group.sync();
   }
 
   /// One bin.

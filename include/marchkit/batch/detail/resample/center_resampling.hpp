@@ -71,7 +71,7 @@ struct center_task {
 template <class Spacing, bool Regular>
 struct center_resampling : center_task<Spacing> {
   static constexpr int resident_warps = Regular ? 48 : 32;
-  static constexpr float least_rise = 1e-30f;  ///< Keeps the quantiles clear of denormals.
+  static constexpr float least_rise = 1e-30f;  ///< Any less is flat, also where denormals are flushed.
   template <int Lanes>
   using shared = cdf_stage<Lanes>;
 
@@ -82,24 +82,32 @@ struct center_resampling : center_task<Spacing> {
                levels = row_at<Regular>(this->cdf, rows.first);
     const bool fits = Regular || rows.count <= staged_bins + 1;
     const int last = rows.count - 1;
-    float sum = 0.0f, rise = 0.0f;
+    // Read the CDF, into the stage if it fits.
+    float sum = 0.0f, bottom = 0.0f, top = 0.0f;
     if (fits) {
       sum = stage.load(group, x, levels, rows.count);
-      if (last > 0) rise = stage.cdf[last] - stage.cdf[0];
+      if (last > 0) bottom = stage.cdf[0], top = stage.cdf[last];
     } else {
       MARCHKIT_NO_UNROLL
-      for (int i = group.rank(); i <= last; i += Group::size) sum += levels(i);
-      rise = levels(last) - levels(0);
+      for (int i = group.rank(); i <= last; i += Group::size) sum = note_finiteness(sum, levels(i));
+      bottom = levels(0), top = levels(last);
     }
     const auto out = write_bins<Regular>(this->output, ray, this->along[ray]);
     if (!Regular && out.bins() == 0) return;
     const float offset = this->offsets[ray];
-    const bool usable = group.ballot(!is_finite(sum + rise) || rise < least_rise) == 0;
+    const bool usable = group.ballot(!is_finite(sum) || top - bottom < least_rise) == 0;
+    // Invert it where it lies, or in the stage.
     if (usable && !fits) {
-      write_from_centers(group, binned_cdf<plain<decltype(x)>>{last, levels, x, x.from(1)}, offset, out);
+      using row = plain<decltype(x)>;
+      write_from_centers(group, binned_cdf<mapped_row<row>, row>{last, {levels, {bottom, top}}, x, x.from(1)},
+                         offset, out);
       return;
     }
-    if (!usable) stage.make_uniform(group, last < 0 ? 0.0f : x(0), last < 0 ? this->high_of_empty : x(last));
+    if (!usable) {
+      stage.make_uniform(group, last < 0 ? 0.0f : x(0), last < 0 ? this->high_of_empty : x(last));
+    } else if (!level_map::needless(bottom, top - bottom)) {
+      stage.map_levels(group, rows.count, {bottom, top});
+    }
     write_from_centers(group, stage.source(usable ? last : 1), offset, out);
   }
 };

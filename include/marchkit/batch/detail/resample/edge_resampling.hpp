@@ -26,9 +26,15 @@ struct edge_resampling {
   MARCHKIT_INLINE static void fill_cdf(const Group& group, view<const float> w, float* cdf) {
     const auto n = static_cast<int>(w.rows());
     if (group.rank() == 0) cdf[0] = 0.0f;
-    const float total = running_sums(
-        group, n, [&](int i) { return is_finite(w(i)) ? greater(w(i), 0.0f) : infinity; },
-        [&](int i, float sum) { cdf[i + 1] = sum; });
+    float total = 0.0f;
+    // A second try scales down weights whose sum is too large to divide by, or for a float.
+    MARCHKIT_NO_UNROLL
+    for (int attempt = 0; attempt < 2 && (attempt == 0 || total > 1e30f); ++attempt) {
+      const float scale = attempt == 0 ? 1.0f : 0x1p-64f;
+      total = running_sums(
+          group, n, [&](int i) { return is_finite(w(i)) ? greater(w(i), 0.0f) * scale : infinity; },
+          [&](int i, float sum) { cdf[i + 1] = sum; });
+    }
     const bool usable = is_finite(total);
     if (!usable || total < least_total) {
       const float padding = usable ? divide_exact(least_total - total, static_cast<float>(n)) : 1.0f;

@@ -66,20 +66,44 @@ struct interlevel_forward : without_shared_memory {
   }
 };
 
-/// target[row] += value over the lanes, whose rows ascend, with one writer for each row.
-template <class Group>
-MARCHKIT_INLINE void add_by_row(const Group& group, view<float> target, int row, float value) {
-  row = group_inclusive_scan(group, row, maximum{});  // So that even unsorted edges cause no race.
-  const uint32_t changes = group.ballot(group.shuffle_up(row, 1) != row) | 1u;
-  const int lane = group.rank(), run_start = highest_bit(changes & bits_through(lane));
-  MARCHKIT_UNROLL
-  for (int distance = 1; distance < Group::size; distance *= 2) {
-    const float below = group.shuffle_up(value, distance);
-    if (lane - distance >= run_start) value += below;
+/// target[row] += value over rounds of lanes whose rows ascend: a reduction by key, with one writer for each
+/// row. The row that is still open is summed in double, since it may take any number of rounds.
+class row_adder {
+ public:
+  MARCHKIT_INLINE explicit row_adder(view<float> target) : target_(target) {}
+
+  template <class Group>
+  MARCHKIT_INLINE void add(const Group& group, int row, float value) {
+    // Made to ascend, so that even unsorted edges cause no race.
+    row = greater(group_inclusive_scan(group, row, maximum{}), open_row_);
+    const uint32_t changes = group.ballot(group.shuffle_up(row, 1) != row) | 1u;
+    const int lane = group.rank(), run_start = highest_bit(changes & bits_through(lane));
+    MARCHKIT_UNROLL
+    for (int distance = 1; distance < Group::size; distance *= 2) {
+      const float below = group.shuffle_up(value, distance);
+      if (lane - distance >= run_start) value += below;
+    }
+    // Every run but the last is whole now.
+    if (group.shuffle(row, 0) != open_row_) close(group);
+    const double sum = (row == open_row_ ? open_sum_ : 0.0) + value;
+    if (((changes >> lane) & 2u) != 0) target_(row) += static_cast<float>(sum);
+    open_row_ = group.shuffle(row, Group::size - 1);
+    open_sum_ = group.shuffle(sum, Group::size - 1);
+    group.sync();
   }
-  if (lane == Group::size - 1 || ((changes >> lane) & 2u) != 0) target(row) += value;
-  group.sync();
-}
+
+  /// Call it after the last round too.
+  template <class Group>
+  MARCHKIT_INLINE void close(const Group& group) const {
+    if (group.rank() == 0) target_(open_row_) += static_cast<float>(open_sum_);
+    group.sync();
+  }
+
+ private:
+  view<float> target_;
+  int open_row_ = 0;
+  double open_sum_ = 0.0;
+};
 
 template <class Inputs>
 struct interlevel_backward : without_shared_memory {
@@ -94,14 +118,17 @@ struct interlevel_backward : without_shared_memory {
     const view<float> grad = ray.proposal.of(grad_proposal_cdf);
     for (int i = group.rank(); i < ray.proposal.count; i += Group::size) grad(i) = 0.0f;
     group.sync();
+    row_adder lefts(grad), rights(grad);
     for (int first = 0; first < ray.bins; first += Group::size) {
       const int i = first + group.rank();
       const interlevel_term term = i < ray.bins ? ray.term(i) : interlevel_term{};
       const bool depends = term.left != term.right;
       const float slope = depends ? 2.0f * term.relative * grad_loss[ray.first_bin + i] : 0.0f;
-      add_by_row(group, grad, term.left, slope);
-      add_by_row(group, grad, term.right, -slope);
+      lefts.add(group, term.left, slope);
+      rights.add(group, term.right, -slope);
     }
+    lefts.close(group);
+    rights.close(group);
   }
 };
 
