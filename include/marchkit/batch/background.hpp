@@ -14,8 +14,12 @@ class background_color {
   /// For three channels.
   MARCHKIT_INLINE background_color(vec3 color) : constant_(color), is_rgb_(true) {}
   /// In the executor's memory: one row for all rays, or a row for each.
-  template <class Array, class = detail::view_of<Array>>
+  template <class Array, class = detail::view_of<Array>,
+            detail::enable_if<!detail::is_temporary_owner<Array>> = 0>
   background_color(Array&& colors) : rows_(colors) {}
+  template <class Array, detail::if_temporary_owner<Array> = 0, class = detail::view_of<Array>>
+  background_color(Array&& temporary MARCHKIT_DETAIL_BORROWED) : rows_(temporary) {}
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(background_color)
 
   MARCHKIT_INLINE float operator()(int ray, int channel) const {
     if (rows_.present()) return rows_(rows_.rows() == 1 ? 0 : ray, channel);

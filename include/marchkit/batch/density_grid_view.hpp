@@ -18,6 +18,7 @@ struct density_grid_view {
   /// The mean value at the last update, which suits visibility_options::alpha_threshold_cap.
   float* mean = nullptr;
 
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(density_grid_view)
   /// Makes this usable wherever a grid is read.
   MARCHKIT_INLINE grid_view view() const { return grid; }
 };

@@ -71,7 +71,8 @@ status median_depth(const Executor& executor, const intervals& samples, view<con
   detail::arguments check(executor);
   check.samples(samples)
       .at_least("weights", weights, samples.layout.capacity())
-      .exactly("median", median, samples.layout.rays());
+      .exactly("median", median, samples.layout.rays())
+      .in_order(samples, weights);
   return detail::run_segments(executor, check, samples.layout,
                               detail::median_operation{{}, {}, samples, weights, median}, scratch);
 }

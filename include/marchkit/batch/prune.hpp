@@ -58,7 +58,8 @@ status gather_samples(const Executor& executor, const segments& kept, const Indi
       executor, kept, source_indices, values, output, false);
 }
 
-/// Its gradient: grad_values[source_indices[i]] = grad_kept[i], and zero in every other row.
+/// Its gradient: grad_values[source_indices[i]] = grad_kept[i], and zero in every other row. No index may be
+/// repeated, as none is after a prune.
 template <class Executor, class Indices, class Grad>
 status gather_samples_backward(const Executor& executor, const segments& kept, const Indices& source_indices,
                                const Grad& grad_kept,

@@ -49,7 +49,10 @@ status resample_edges(const Executor& executor, const intervals& samples, view<c
                       const resample_options& options, const ray_bins& output, const scratch_view& scratch) {
   const segments& layout = samples.layout;
   detail::arguments check(executor);
-  check.samples(samples).at_least("weights", weights, layout.capacity()).random(options.random);
+  check.samples(samples)
+      .at_least("weights", weights, layout.capacity())
+      .random(options.random)
+      .in_order(samples, weights);
   detail::check_bins(check, output, layout.rays());
   MARCHKIT_TRY(check.result());
   const int64_t bytes = resample_scratch_bytes(layout);

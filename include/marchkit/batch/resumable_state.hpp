@@ -17,6 +17,7 @@ struct resumable_state {
   /// which the sums drift after about a thousand rounds.
   view<float, dynamic_channels> remainders = {};
 
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(resumable_state)
   MARCHKIT_INLINE int64_t rays() const { return live_rays.size(); }
 };
 

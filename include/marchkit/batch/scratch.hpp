@@ -19,6 +19,7 @@ class scratch_view {
   template <class Bytes, detail::enable_if<sizeof(detail::element_of<Bytes>) == 1> = 0>
   scratch_view(Bytes&& array)
       : scratch_view(detail::raw_pointer(array.data()), static_cast<int64_t>(array.size())) {}
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(scratch_view)
 
   /// The start of `bytes` bytes, or why there are none.
   status acquire(int64_t bytes, void** memory) const {

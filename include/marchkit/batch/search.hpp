@@ -20,7 +20,7 @@ status search_sorted(const Executor& executor, const ray_values& keys, const ray
                      Right&& right) {
   const detail::search_pass<detail::index_in<Left>> pass{{}, keys, queries, left, right};
   detail::arguments check(executor);
-  detail::check_values(check, "keys", keys);
+  detail::check_edges(check, "keys", keys, keys.layout.rays());
   detail::check_values(check, "queries", queries, keys.layout.rays());
   check.absent_or_at_least("left", pass.left, queries.layout.capacity());
   MARCHKIT_TRY(check.absent_or_at_least("right", pass.right, queries.layout.capacity()).result());
@@ -37,8 +37,8 @@ status merge_edges(const Executor& executor, const ray_values& coarse, const ray
                    const ray_bins& output, view<int32_t> sources = {}) {
   const int64_t rays = coarse.layout.rays();
   detail::arguments check(executor);
-  detail::check_values(check, "coarse", coarse);
-  detail::check_values(check, "fine", fine, rays);
+  detail::check_edges(check, "coarse", coarse, rays);
+  detail::check_edges(check, "fine", fine, rays);
   detail::check_bins(check, output, rays);
   MARCHKIT_TRY(check.result());
   if (rays > 0 && coarse.layout.is_dense() && fine.layout.is_dense() && output.layout.bins.is_dense()) {

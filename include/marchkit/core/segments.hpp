@@ -10,6 +10,7 @@ class segments {
  public:
   /// No rays.
   segments() = default;
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(segments)
 
   /// From n + 1 ascending offsets in the executor's memory. The last is the live sample count, which the
   /// host need not know; `capacity` bounds it, and every per-sample array has at least that many rows.
@@ -74,6 +75,7 @@ struct intervals {
   MARCHKIT_INLINE constexpr intervals(segments rays, view<const float> starts = {},
                                       view<const float> ends = {})
       : layout(rays), t_starts(starts), t_ends(ends) {}
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(intervals)
   MARCHKIT_INLINE constexpr operator segments() const { return layout; }
 };
 

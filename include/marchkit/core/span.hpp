@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traits.hpp"
+#include "lifetime.hpp"
 
 namespace marchkit {
 
@@ -53,12 +53,17 @@ class span {
 #if !defined(__CUDACC_RTC__)
   /// From a buffer, a std::vector, a Thrust vector or anything else with data() and size().
   template <class Container,
-            detail::enable_if<!detail::is_same<detail::plain<Container>, span> &&
+            detail::enable_if<!detail::is_temporary_owner<Container> &&
+                              !detail::is_same<detail::plain<Container>, span> &&
                               !detail::is_same<detail::plain<Container>, span<detail::plain<T>>> &&
                               detail::adds_at_most_const<detail::element_of<Container>, T>> = 0>
   span(Container&& container)
       : span(detail::raw_pointer(container.data()), static_cast<int64_t>(container.size())) {}
+  template <class Container, detail::if_temporary_owner<Container> = 0,
+            detail::enable_if<detail::adds_at_most_const<detail::element_of<Container>, T>> = 0>
+  span(Container&& temporary MARCHKIT_DETAIL_BORROWED) : span(temporary) {}
 #endif
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(span)
 
   MARCHKIT_INLINE constexpr T* data() const { return data_; }
   MARCHKIT_INLINE constexpr int64_t size() const { return size_; }

@@ -68,10 +68,15 @@ class view {
 
 #if !defined(__CUDACC_RTC__)
   template <class Container, class Element = detail::element_of<Container>,
-            detail::enable_if<!detail::is_same<detail::plain<Container>, span<Element>> &&
+            detail::enable_if<!detail::is_temporary_owner<Container> &&
+                              !detail::is_same<detail::plain<Container>, span<Element>> &&
                               detail::viewable_as<Element, T, Channels>> = 0>
   view(Container&& container) : view(span<Element>(container)) {}
+  template <class Container, detail::if_temporary_owner<Container> = 0,
+            detail::enable_if<detail::viewable_as<detail::element_of<Container>, T, Channels>> = 0>
+  view(Container&& temporary MARCHKIT_DETAIL_BORROWED) : view(temporary) {}
 #endif
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(view)
 
   MARCHKIT_INLINE constexpr T* base() const { return base_; }
   MARCHKIT_INLINE constexpr int64_t rows() const { return rows_; }
@@ -146,22 +151,33 @@ using view_of = decltype(as_view(declval<Array&>()));
 template <class Array>
 using stored_in = plain<typename view_of<Array>::element_type>;
 
+/// Passes on that its memory is a temporary's.
+template <class View>
+struct view_of_temporary : View, memory_owner {
+  view_of_temporary(const View& rows) : View(rows) {}
+};
+
+/// What interleaved() and planar() give.
+template <class Array, int Channels, class View = view<element_of<Array>, Channels>>
+using rows_in = conditional<is_temporary_owner<Array>, view_of_temporary<View>, View>;
+
 }  // namespace detail
 
 /// A flat array as [rows][channels]. The count is a template argument or, costing more compile time, an
 /// argument.
 template <int Channels = dynamic_channels, class Array>
-view<detail::element_of<Array>, Channels> interleaved(Array&& array, int channels = Channels) {
+detail::rows_in<Array, Channels> interleaved(Array&& array, int channels = Channels) {
   const int count = Channels == dynamic_channels ? channels : Channels;
-  return {detail::raw_pointer(array.data()), detail::whole_rows(static_cast<int64_t>(array.size()), count),
-          count, count, 1};
+  return view<detail::element_of<Array>, Channels>{
+      detail::raw_pointer(array.data()), detail::whole_rows(static_cast<int64_t>(array.size()), count), count,
+      count, 1};
 }
 
 /// A flat array as [channels][rows].
 template <int Channels = dynamic_channels, class Array>
-view<detail::element_of<Array>, Channels> planar(Array&& array, int channels = Channels) {
+detail::rows_in<Array, Channels> planar(Array&& array, int channels = Channels) {
   const auto rows = interleaved<Channels>(array, channels);
-  return {rows.base(), rows.rows(), rows.channels(), 1, rows.rows()};
+  return view<detail::element_of<Array>, Channels>{rows.base(), rows.rows(), rows.channels(), 1, rows.rows()};
 }
 #endif
 
@@ -172,9 +188,13 @@ class per_ray {
   MARCHKIT_INLINE constexpr per_ray(T all = T()) : constant_(all) {}
   MARCHKIT_INLINE constexpr per_ray(view<const T> each) : array_(each), is_array_(true) {}
 #if !defined(__CUDACC_RTC__)
-  template <class Array, class = detail::view_of<Array>>
+  template <class Array, class = detail::view_of<Array>,
+            detail::enable_if<!detail::is_temporary_owner<Array>> = 0>
   per_ray(Array&& each) : per_ray(view<const T>(each)) {}
+  template <class Array, detail::if_temporary_owner<Array> = 0, class = detail::view_of<Array>>
+  per_ray(Array&& temporary MARCHKIT_DETAIL_BORROWED) : per_ray(temporary) {}
 #endif
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(per_ray)
 
   MARCHKIT_INLINE T operator[](int64_t ray) const { return is_array_ ? array_(ray) : constant_; }
   MARCHKIT_INLINE constexpr bool is_array() const { return is_array_; }

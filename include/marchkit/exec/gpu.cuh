@@ -15,7 +15,21 @@
 #define MARCHKIT_DETAIL_ARCHITECTURES
 #endif
 
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+#define MARCHKIT_DETAIL_PER_THREAD true
+#else
+#define MARCHKIT_DETAIL_PER_THREAD false
+#endif
+
 namespace marchkit {
+
+struct gpu_options {
+  /// From sm_90 on, lets each kernel be placed while the one before it still runs, which shortens the gaps
+  /// between them. A captured graph then has programmatic edges. Turn it off for code that reads or edits
+  /// that graph without edge data, where CUDA would return cudaErrorLossyQuery. Results are the same either
+  /// way.
+  bool early_launch = true;
+};
 
 /// The result of a CUDA call as a status, for MARCHKIT_TRY() or check(). `step` names the call in the
 /// message, and must outlive the status, as a string literal does.
@@ -30,9 +44,10 @@ namespace detail {
 using marchkit::cuda_status;
 
 /// Tags the executor with what its file was compiled for. Otherwise the linker would merge the inline
-/// functions of files that were built for different GPUs.
-template <int Toolkit, int... Architectures>
+/// functions of files that were built for different GPUs, or that mean different streams by the default one.
+template <int Toolkit, bool PerThreadStream, int... Architectures>
 struct build_tag {
+  static constexpr bool per_thread_stream = PerThreadStream;
   // Where the compiler does not tell, there may be any.
   static constexpr bool any_from_sm_90 = sizeof...(Architectures) == 0 || ((Architectures >= 900) || ...);
   static constexpr bool all_from_sm_90 = sizeof...(Architectures) > 0 && ((Architectures >= 900) && ...);
@@ -62,7 +77,7 @@ struct build_tag {
 };
 
 template <int... Architectures>
-using toolkit_tag = build_tag<CUDART_VERSION, Architectures...>;
+using toolkit_tag = build_tag<CUDART_VERSION, MARCHKIT_DETAIL_PER_THREAD, Architectures...>;
 
 inline constexpr int item_block_threads = 256;
 inline constexpr int group_block_warps = 4;
@@ -159,8 +174,10 @@ class tagged_gpu {
   static constexpr int group_size = warp::size;
 
   tagged_gpu() = default;
-  explicit tagged_gpu(cudaStream_t stream) : stream_(stream) {}
+  explicit tagged_gpu(cudaStream_t stream, const gpu_options& options = {})
+      : stream_(stream), options_(options) {}
   cudaStream_t stream() const { return stream_; }
+  const gpu_options& options() const { return options_; }
 
   template <class Functor>
   status for_each(int64_t n, const Functor& functor) const {
@@ -208,9 +225,12 @@ class tagged_gpu {
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{
-        static_cast<unsigned>(blocks),           static_cast<unsigned>(threads), 0, stream_, &early,
-        may_start_early<Tag>(function) ? 1u : 0u};
+    const cudaLaunchConfig_t config{static_cast<unsigned>(blocks),
+                                    static_cast<unsigned>(threads),
+                                    0,
+                                    stream_,
+                                    &early,
+                                    options_.early_launch && may_start_early<Tag>(function) ? 1u : 0u};
     // The launch's own result, since cudaGetLastError() may hold an earlier error of the caller's.
     const cudaError_t error = cudaLaunchKernelExC(&config, function, arguments);
     status result = cuda_status(error, "kernel launch");
@@ -223,12 +243,13 @@ class tagged_gpu {
   }
 
   cudaStream_t stream_ = nullptr;
+  gpu_options options_;
 };
 
 }  // namespace detail
 
-/// Queues algorithms on a stream of the current device, over device memory: gpu{} or gpu{stream}. No
-/// algorithm waits for the stream, so all of them can be captured in a graph.
+/// Queues algorithms on a stream of the current device, over device memory: gpu{}, gpu{stream} or
+/// gpu{stream, options}. No algorithm waits for the stream, so all of them can be captured in a graph.
 using gpu = detail::tagged_gpu<detail::toolkit_tag<MARCHKIT_DETAIL_ARCHITECTURES>>;
 
 /// Whether there is a driver and a GPU.
@@ -240,4 +261,5 @@ inline bool gpu_available() {
 }  // namespace marchkit
 
 #undef MARCHKIT_DETAIL_ARCHITECTURES
+#undef MARCHKIT_DETAIL_PER_THREAD
 #undef MARCHKIT_DETAIL_MOST_BLOCKS

@@ -26,9 +26,11 @@ class buffer {
 
   buffer(const buffer&) = delete;
   buffer& operator=(const buffer&) = delete;
+  /// Both leave `other` empty, and ready to be filled again.
   buffer(buffer&& other) noexcept : executor_(other.executor_) { swap(other); }
   buffer& operator=(buffer&& other) noexcept {
-    swap(other);
+    buffer taken(std::move(other));
+    swap(taken);
     return *this;
   }
   ~buffer() { release(); }

@@ -20,7 +20,7 @@ struct grid_checkpoint {
 /// Owns a grid with the state of its updates. Pass it wherever a grid or a density_grid_view is wanted, and
 /// view() to your own kernels.
 template <class Executor>
-class density_grid {
+class density_grid : detail::memory_owner {
  public:
   density_grid(Executor executor, const grid_shape& shape, occupancy start)
       : grid_(executor, shape, start),
@@ -61,6 +61,7 @@ class density_grid {
   /// Continues from a checkpoint of the same shape, in the same memory. One that is refused changes nothing.
   /// Waits for the executor.
   void restore(const grid_checkpoint& saved) {
+    check(detail::check_density_grid(values_.executor(), state()));
     check(fits(saved));
     const Executor& executor = values_.executor();
     const buffer<uint8_t, Executor> cells(executor, saved.occupied);

@@ -7,7 +7,7 @@ namespace marchkit {
 
 /// Owns a bit-packed grid. Pass it wherever a grid is wanted, and view() to your own kernels.
 template <class Executor>
-class occupancy_grid {
+class occupancy_grid : detail::memory_owner {
  public:
   occupancy_grid(Executor executor, const grid_shape& shape, occupancy state)
       : occupancy_grid(executor, shape) {

@@ -7,7 +7,7 @@ namespace marchkit {
 
 /// Owns origins and directions. Converts to a ray_batch over [0, infinity).
 template <class Executor>
-class ray_buffer {
+class ray_buffer : detail::memory_owner {
  public:
   /// `size` uninitialised rays.
   ray_buffer(Executor executor, int64_t size) : origins(executor, size), directions(executor, size) {}

@@ -7,7 +7,7 @@ namespace marchkit {
 
 /// Owns a resumable_state, and converts to it, with the samples of one chunk. Its rays begin started.
 template <class Executor>
-class resumable_batch {
+class resumable_batch : detail::memory_owner {
  public:
   /// `capacity` bounds a round's samples. With no channels there is no colour.
   resumable_batch(Executor executor, int64_t rays, int64_t capacity, int channels = 3)
@@ -37,6 +37,7 @@ class resumable_batch {
   /// Reads the live count, which waits for the executor, and gives later chunks only that many slots. Call
   /// it between rounds.
   int64_t shrink_to_live() {
+    check(detail::check_resumable(color_.executor(), state()));
     samples_.resize(live_count_.read(0), samples_.capacity());
     return samples_.rays();
   }

@@ -8,18 +8,18 @@ namespace marchkit {
 /// Owns packed samples and their report. Pass it as the output of a march or a prune, and as the samples or
 /// layout of any later call.
 template <class Executor, class Index = int32_t>
-class sample_buffer {
+class sample_buffer : detail::memory_owner {
  public:
   explicit sample_buffer(Executor executor = Executor{}, int64_t rays = 0, int64_t capacity = 0)
       : offsets_(executor),
         t_starts_(executor),
         t_ends_(executor),
         ray_indices_(executor),
-        report_(executor, 1) {
+        report_(executor) {
     resize(rays, capacity);
   }
 
-  /// Growing discards the contents.
+  /// Growing discards the contents. It also makes a buffer that was moved from usable again.
   void resize(int64_t rays, int64_t capacity) {
     check(detail::arguments(offsets_.executor())
               .ray_count("rays", rays)
@@ -29,9 +29,10 @@ class sample_buffer {
     t_starts_.resize(capacity);
     t_ends_.resize(capacity);
     ray_indices_.resize(capacity);
+    report_.resize(1);
   }
 
-  int64_t rays() const { return offsets_.size() - 1; }
+  int64_t rays() const { return detail::greater<int64_t>(offsets_.size() - 1, 0); }
   int64_t capacity() const { return t_starts_.size(); }
   const buffer<int32_t, Executor>& offsets() const { return offsets_; }
   const buffer<float, Executor>& t_starts() const { return t_starts_; }
@@ -40,7 +41,10 @@ class sample_buffer {
   /// The last offset, for your own kernels.
   const int32_t* live_count() const { return offsets_.data() + rays(); }
   /// Of the last call that wrote here. Waits for the executor.
-  sample_report report() const { return report_.read(0); }
+  sample_report report() const {
+    if (report_.empty()) check(detail::invalid("sample_buffer", "was moved from, so it has no report"));
+    return report_.read(0);
+  }
 
   basic_packed_samples<Index> view() { return {offsets_, t_starts_, t_ends_, ray_indices_, report_.data()}; }
   operator segments() const { return segments::packed(offsets_, capacity()); }

@@ -14,7 +14,12 @@
 namespace marchkit {
 
 /// The Thrust policy that runs where an executor does, on its stream.
-inline auto thrust_policy(const gpu& executor) { return thrust::cuda::par.on(executor.stream()); }
+inline auto thrust_policy(const gpu& executor) {
+  // The default stream by name, since Thrust's own functions are shared with files that may mean the other.
+  const cudaStream_t usual =
+      detail::toolkit_tag<>::per_thread_stream ? cudaStreamPerThread : cudaStreamLegacy;
+  return thrust::cuda::par.on(executor.stream() != nullptr ? executor.stream() : usual);
+}
 inline auto thrust_policy(const cpu& /*executor*/) { return thrust::host; }
 
 /// Thrust iterators over a span or buffer in device memory.

@@ -9,7 +9,7 @@ namespace marchkit {
 /// which a graph capture does not allow and which invalidates earlier captures: first run the calls once, or
 /// reserve().
 template <class Executor>
-class workspace {
+class workspace : detail::memory_owner {
  public:
   explicit workspace(Executor executor = Executor{}, int64_t bytes = 0) : memory_(executor, bytes) {}
 

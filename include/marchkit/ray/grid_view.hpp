@@ -22,6 +22,7 @@ class grid_view {
       : geometry_(shape),
         storage_(validate(shape).ok() ? detail::grid_storage(shape) : detail::grid_storage()),
         words_(words) {}
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(grid_view)
 
   MARCHKIT_INLINE const grid_shape& shape() const { return geometry_.shape(); }
   MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
@@ -81,6 +82,7 @@ class mutable_grid_view : public grid_view {
   mutable_grid_view() = default;
   MARCHKIT_INLINE mutable_grid_view(const grid_shape& shape, span<uint64_t> words)
       : grid_view(shape, words) {}
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(mutable_grid_view)
 
   MARCHKIT_INLINE span<uint64_t> mutable_words() const {
     return {const_cast<uint64_t*>(words().data()), words().size()};

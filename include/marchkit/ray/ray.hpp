@@ -26,6 +26,7 @@ struct ray_batch {
   /// Optional bools. A ray whose entry is false has no samples.
   view<const uint8_t> mask = {};
 
+  MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(ray_batch)
   MARCHKIT_INLINE int64_t size() const { return origins.rows(); }
   MARCHKIT_INLINE bool enabled(int64_t i) const { return !mask.present() || mask(i) != 0; }
   MARCHKIT_INLINE ray operator[](int64_t i) const {

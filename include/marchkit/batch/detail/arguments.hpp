@@ -16,6 +16,13 @@ inline constexpr bool inspects = false;
 template <class Executor>
 inline constexpr bool inspects<Executor, void_t<decltype(&Executor::inspect_memory)>> = true;
 
+/// The library's own `checked` can also look into arrays.
+template <class Executor, class = void>
+inline constexpr bool inspects_values = false;
+template <class Executor>
+inline constexpr bool
+    inspects_values<Executor, void_t<decltype(values_in(nothing{}, declval<const Executor&>()))>> = true;
+
 template <class Array>
 struct index_array {
   using type = stored_in<Array>;
@@ -122,7 +129,25 @@ class arguments {
     layout(input.layout);
     if (!needs_distances && absent(input.t_starts) && absent(input.t_ends)) return *this;
     const int64_t n = input.layout.capacity();
-    return at_least("samples.t_starts", input.t_starts, n).at_least("samples.t_ends", input.t_ends, n);
+    at_least("samples.t_starts", input.t_starts, n).at_least("samples.t_ends", input.t_ends, n);
+    return values([&](auto&& inspector) { return inspector.widths(input); });
+  }
+
+  /// In checking mode, and if all is well so far, asks inspect(value_inspector) about the contents of arrays.
+  template <class Inspect>
+  arguments& values([[maybe_unused]] const Inspect& inspect) {
+    if constexpr (inspects_values<Executor>) {
+      if (result_.ok()) also(inspect(values_in(nothing{}, executor_)));
+    }
+    return *this;
+  }
+  /// Each ray's samples go front to back, but for those whose `shares` are 0.
+  template <class T>
+  arguments& in_order(const intervals& input, view<const T> shares, bool needs_width = false) {
+    return values([&](auto&& inspector) { return inspector.order(input, shares, needs_width); });
+  }
+  arguments& ascending(const char* name, const segments& rays, view<const float> array) {
+    return values([&](auto&& inspector) { return inspector.ascending(name, rays, array); });
   }
 
   template <class Index>

@@ -15,10 +15,11 @@ inline constexpr bool is_opacity_source<Source, void_t<decltype(Source::is_densi
 
 template <class Executor, class Source>
 void check_opacity(arguments<Executor>& check, const intervals& samples, const Source& source,
-                   bool needs_distances) {
+                   bool has_depth) {
   static_assert(is_opacity_source<Source>, "marchkit: wrap the array in from_density() or from_alpha().");
-  check.samples(samples, needs_distances || Source::is_density);
+  check.samples(samples, has_depth || Source::is_density);
   check.at_least(Source::is_density ? "density" : "alpha", source.values, samples.layout.capacity());
+  if (has_depth) check.in_order(samples, source.values, /*needs_width=*/Source::is_density);
 }
 
 /// The cheapest thing to scan for transmittance alone: optical depth, where there is a density.

@@ -43,6 +43,7 @@ struct stacked_parts {
         .absent_or_exactly("parts.color", sums.color, rays * count)
         .absent_or_exactly("parts.depth", sums.depth, rays * count)
         .absent_or_exactly("options.order", order, rays, count);
+    check.values([&](auto&& inspector) { return inspector.distinct_in_rows("options.order", order, count); });
     if (channels > 0) background.check_arguments(check, rays, channels);
   }
 

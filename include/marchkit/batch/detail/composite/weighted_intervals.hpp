@@ -19,7 +19,7 @@ struct weighted_intervals : segment_operation {
   template <class Executor>
   weighted_intervals(arguments<Executor>& check, const intervals& samples, view<const float> sample_weights)
       : t_starts(samples.t_starts), t_ends(samples.t_ends), weights(sample_weights) {
-    check.samples(samples).at_least("weights", weights, samples.layout.capacity());
+    check.samples(samples).at_least("weights", weights, samples.layout.capacity()).in_order(samples, weights);
   }
 
   template <class Group>

@@ -49,8 +49,11 @@ void check_grid(arguments<Executor>& check, const Grid& grid, int64_t rays = 0) 
                   "marchkit: a grid must be trivially copyable.");
     Executor::template require_grid<Grid, vec3>();
     if constexpr (has_geometry<Grid>) check.also(validate(grid.geometry().shape()));
-    if constexpr (is_same<Grid, grid_view>)
+    if constexpr (is_same<Grid, grid_view>) {
+      check.require(grid.words().data() != nullptr, "grid.words",
+                    "is missing, as in a grid that was moved from");
       check.at_least("grid.words", grid.words(), grid_words(grid.shape()));
+    }
     if constexpr (is_same<Grid, no_grid>) {
       const box b = grid.region;
       check.require(b.lo.x < b.hi.x && b.lo.y < b.hi.y && b.lo.z < b.hi.z, "grid.region",

@@ -42,9 +42,11 @@ status move_samples(const Executor& executor, const segments& kept, const Indice
       .require(!kept.is_dense(), "kept", "must be the packed output of a prune")
       .at_least("source_indices", indices, n);
   check.at_least(scattering ? "grad_kept" : "values", from, scattering ? n : from.rows());
-  MARCHKIT_TRY(
-      check.at_least(scattering ? "grad_values" : "output", to, scattering ? to.rows() : n, from.channels())
-          .result());
+  check.at_least(scattering ? "grad_values" : "output", to, scattering ? to.rows() : n, from.channels());
+  if (scattering)
+    check.values(
+        [&](auto&& inspector) { return inspector.distinct("source_indices", kept, indices, to.rows()); });
+  MARCHKIT_TRY(check.result());
   if (scattering) MARCHKIT_TRY(executor.for_each(to.rows() * to.channels(), zeroing<T>{to}));
   const gathering<index_in<const Indices>, T> task{indices, kept.offsets().data() + kept.rays(), from, to,
                                                    scattering};

@@ -24,6 +24,13 @@ void check_values(arguments<Executor>& check, const char* name, const ray_values
   check_values(check, name, input, input.layout.rays());
 }
 
+/// Values that must ascend on each ray.
+template <class Executor>
+void check_edges(arguments<Executor>& check, const char* name, const ray_values& input, int64_t rays) {
+  check_values(check, name, input, rays);
+  check.ascending(name, input.layout, input.values);
+}
+
 template <class Executor>
 void check_edge_layout(arguments<Executor>& check, const char* name, const bin_layout& layout) {
   check_rays(check, name, layout.edges, layout.bins.rays());

@@ -116,7 +116,7 @@ template <class Executor, class Spacing>
 status run_center_resampling(const Executor& executor, arguments<Executor>& check,
                              const center_task<Spacing>& task) {
   const int64_t rays = task.edges.layout.rays();
-  check_values(check, "edges", task.edges);
+  check_edges(check, "edges", task.edges, rays);
   check.at_least("cdf", task.cdf, task.edges.layout.capacity()).random(task.offsets.random());
   check_bins(check, task.output, rays);
   MARCHKIT_TRY(check.result());

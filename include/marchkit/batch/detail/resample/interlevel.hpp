@@ -137,7 +137,8 @@ void check_interlevel(arguments<Executor>& check, const Inputs& in) {
   check_bin_layout(check, in.layout);
   check.at_least("edges", in.edges, in.layout.edges.capacity())
       .at_least("cdf", in.cdf, in.layout.edges.capacity());
-  check_values(check, "proposal_edges", in.proposal_edges, in.layout.bins.rays());
+  check.ascending("edges", in.layout.edges, in.edges);
+  check_edges(check, "proposal_edges", in.proposal_edges, in.layout.bins.rays());
   check.at_least("proposal_cdf", in.proposal_cdf, in.proposal_edges.layout.capacity());
 }
 
