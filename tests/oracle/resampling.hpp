@@ -18,7 +18,7 @@ inline double quantile(const reals& starts, const reals& ends, const reals& mass
   double left = fraction * std::accumulate(masses.begin(), masses.end(), 0.0);
   size_t i = 0;
   while (i + 1 < masses.size() && left >= masses[i]) left -= masses[i++];
-  return starts[i] + (ends[i] - starts[i]) * left / masses[i];
+  return starts[i] + times(ends[i] - starts[i], left / masses[i]);
 }
 
 struct bins {

@@ -3,7 +3,7 @@ marchkit_program(marchkit_tests ${sources})
 target_link_libraries(marchkit_tests PRIVATE marchkit_test_main)
 
 add_test(NAME suite.cpu COMMAND marchkit_tests --test-suite-exclude=warp,gpu*,graph)
-foreach(suite warp gpu graph gpu-stress)
+foreach(suite warp gpu graph gpu-stress gpu-large)
   add_test(NAME suite.${suite} COMMAND marchkit_tests --test-suite=${suite})
   set_tests_properties(suite.${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -1,5 +1,5 @@
-// doctest's main, which also says when the GPU cases were skipped. Run alone without a GPU, the gpu and graph
-// suites exit with 77, which ctest shows as skipped.
+// doctest's main, which also says when GPU cases were skipped. A run that ran no case exits with 77, which
+// ctest shows as skipped, or fails if there was no reason to skip.
 
 #include <doctest/doctest.h>
 
@@ -9,24 +9,17 @@
 
 namespace {
 
-bool only_gpu_suites(int argc, char** argv) {
-  for (int i = 1; i < argc; ++i) {
-    const std::string argument = argv[i];
-    if (argument.rfind("--test-suite=gpu", 0) == 0 || argument == "--test-suite=graph") return true;
-  }
-  return false;
-}
-
-int skipped_cases = 0;
+int skipped_cases = 0, started_cases = 0;
+bool listing = true;
 
 struct skip_counter : doctest::IReporter {
   explicit skip_counter(const doctest::ContextOptions& /*options*/) {}
   void test_case_skipped(const doctest::TestCaseData& test) override { skipped_cases += test.m_skip ? 1 : 0; }
 
   void report_query(const doctest::QueryData& /*query*/) override {}
-  void test_run_start() override {}
+  void test_run_start() override { listing = false; }
   void test_run_end(const doctest::TestRunStats& /*stats*/) override {}
-  void test_case_start(const doctest::TestCaseData& /*test*/) override {}
+  void test_case_start(const doctest::TestCaseData& /*test*/) override { ++started_cases; }
   void test_case_reenter(const doctest::TestCaseData& /*test*/) override {}
   void test_case_end(const doctest::CurrentTestCaseStats& /*stats*/) override {}
   void test_case_exception(const doctest::TestCaseException& /*error*/) override {}
@@ -41,11 +34,17 @@ struct skip_counter : doctest::IReporter {
 int main(int argc, char** argv) {
   doctest::registerReporter<skip_counter>("skips", 1, false);
   const int result = doctest::Context(argc, argv).run();
-  if (testing::gpu_present() || result != 0) return result;
-  if (testing::gpu_required()) {
+  if (listing || result != 0) return result;
+  if (testing::gpu_required() && !testing::gpu_present()) {
     std::printf("FAILED: MARCHKIT_REQUIRE_GPU=1, but there is no GPU or this build has no CUDA\n");
     return 1;
   }
-  std::printf("SKIPPED: %d GPU test cases, since there is no GPU or this build has no CUDA\n", skipped_cases);
-  return only_gpu_suites(argc, argv) ? 77 : 0;
+  if (skipped_cases > 0) {
+    std::printf("SKIPPED: %d GPU test cases, since %s\n", skipped_cases,
+                testing::gpu_present() ? "the GPU has too little free memory"
+                                       : "there is no GPU or this build has no CUDA");
+  }
+  if (started_cases > 0) return 0;
+  if (skipped_cases == 0) std::printf("FAILED: no test case matches\n");
+  return skipped_cases > 0 ? 77 : 1;
 }

@@ -15,6 +15,7 @@ inline bool refused(const mk::status& result, const std::string& argument) {
 }  // namespace testing
 
 #define CHECK_CLOSE(...) CHECK(::testing::mismatch(__VA_ARGS__) == "")
+#define CHECK_SUMS(...) CHECK(::testing::mismatch_of_sums(__VA_ARGS__) == "")
 #define CHECK_GRADIENT(...) CHECK(::testing::mismatch(__VA_ARGS__, true) == "")
 
 #if defined(__CUDACC__)

@@ -38,6 +38,7 @@ void grids(const backend& ex, const arrays& a, span<const camera> cameras) {
   check(build_grid_where(ex, inside{}, grid));
   check(export_grid(ex, grid, a.bytes));
   check(query_grid(ex, grid, a.points, a.bytes));
+  check(locate_points(ex, grid.shape(), a.points, a.ints));
   check(unite_grids(ex, grid, grid, grid));
   check(dilate_grid(ex, grid, 1, grid));
   check(update_grid(ex, fog{}, {}, a.state, a.scratch));
@@ -83,6 +84,7 @@ void segment_operations(const backend& ex, const arrays& a) {
   check(offsets_from_counts(ex, a.ints, 0, a.ints, nullptr, a.scratch));
   check(packed_info_from_offsets(ex, layout, view<int64_t, 2>{}));
   check(offsets_from_packed_info(ex, view<const int64_t, 2>{}, 0, a.ints, nullptr));
+  check(shared_edges(ex, a.samples, {}, a.scratch));
   check(to_padded(ex, layout, a.floats, 1, 0.0f, a.floats));
   check(from_padded(ex, layout, a.floats, 1, a.floats));
 }

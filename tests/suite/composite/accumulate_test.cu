@@ -1,6 +1,6 @@
 #include <marchkit/batch/accumulate.hpp>
 
-#include "tests/support/packed_rays.hpp"
+#include "tests/support/extremes.hpp"
 
 namespace {
 
@@ -21,7 +21,8 @@ struct accumulation {
   }
   reals sums() const {
     reals result(grad.size());
-    each_element([&](int i, int own, int of_ray) { result[of_ray] += weights[i] * values[own]; });
+    each_element(
+        [&](int i, int own, int of_ray) { result[of_ray] += oracle::times(weights[i], values[own]); });
     return result;
   }
 };
@@ -120,4 +121,34 @@ BACKEND_TEST("accumulate and broadcast refuse bad arguments") {
   CHECK(refused(mk::accumulate_backward(ex, rays.samples, x, x, sums, each, sums), "grad_values"));
   CHECK(refused(mk::broadcast(ex, rays.samples, x, each), "ray_values"));
   CHECK((untouched(sums) && untouched(each)));
+}
+
+BACKEND_TEST("a weight or a gradient of 0 contributes 0, even beside an infinite value") {
+  for (uint64_t seed = 0; seed < seed_count(on); ++seed) {
+    CAPTURE(seed);
+    dice draw(seed);
+    accumulation test{extreme_shape(draw), draw.one_of({1, 3, 4, 5, 16})};
+    test.weights = extreme_weights(draw, test.shape);
+    test.values = rows_from(
+        test.shape,
+        [&](int /*ray*/, int i) { return draw.chance(0.5f) ? test.shape.midpoint(i) : any_size(draw); },
+        test.channels);
+    test.grad = drawn(test.grad.size(), [&] { return draw.chance(0.6f) ? 0 : any_size(draw); });
+    reals by_weight(test.weights.size());
+    test.each_element([&](int i, int own, int of_ray) {
+      by_weight[i] += oracle::times(test.grad[of_ray], test.values[own]);
+    });
+    const accumulated result = run_accumulation(on, test);
+    CHECK_CLOSE(result.sums, test.sums());
+    CHECK_CLOSE(result.by_weight, by_weight);
+  }
+}
+
+BACKEND_TEST("accumulate does not drift on a long ray, with any number of channels") {
+  const int samples = long_ray_samples(on);
+  for (const auto& [channels, n] : {std::pair{1, samples}, {8, samples / 4}, {130, samples / 128}}) {
+    const ray_shape shape = unit_steps(n).claiming(1024);
+    const accumulation test{shape, channels, constant_rows(shape, 1e-6), constant_rows(shape, 0.3, channels)};
+    CHECK(relative_error(run_accumulation(on, test).sums, test.sums()) < 2e-5);
+  }
 }

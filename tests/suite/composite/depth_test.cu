@@ -1,6 +1,6 @@
 #include <marchkit/batch/depth.hpp>
 
-#include "tests/support/packed_rays.hpp"
+#include "tests/support/extremes.hpp"
 
 namespace {
 
@@ -15,9 +15,12 @@ moments exact_moments(const oracle::packed_rays& s, const reals& w, double min_o
   moments result{divisor, divisor};
   s.each_sample([&](int ray, int i) { divisor[ray] += w[i]; });
   for (double& z : divisor) z = std::fmax(z, min_opacity);
-  s.each_sample([&](int ray, int i) { result.expected[ray] += w[i] * s.midpoint(i) / divisor[ray]; });
+  s.each_sample(
+      [&](int ray, int i) { result.expected[ray] += oracle::times(w[i], s.midpoint(i)) / divisor[ray]; });
   s.each_sample([&](int ray, int i) {
-    result.variance[ray] += w[i] * std::pow(s.midpoint(i) - result.expected[ray], 2) / divisor[ray];
+    const double deviation =
+        std::isinf(result.expected[ray]) ? HUGE_VAL : s.midpoint(i) - result.expected[ray];
+    result.variance[ray] += oracle::times(w[i], deviation * deviation) / divisor[ray];
   });
   return result;
 }
@@ -53,21 +56,74 @@ reals run_median(const backend<Executor>& on, const ray_shape& shape, const real
   return download(median);
 }
 
-/// At every `stride`-th sample.
+struct moment_slopes {
+  reals by_weight, by_start, by_end;
+};
+
 template <class Executor>
-void check_gradients(const backend<Executor>& on, ray_shape shape, float min_opacity, int stride) {
-  INFO(shape.name, ", min_opacity: ", min_opacity);
+moment_slopes run_gradients(const backend<Executor>& on, const ray_shape& shape, const reals& w,
+                            const moments& grad, mk::depth_options options = {}) {
   device_rays rays(on, shape);
-  reals w = shape.random_weights(3);
-  const moments grad{shape.random_per_ray(-1, 1, 4), shape.random_per_ray(-1, 1, 5)};
   const auto weights = upload_as(on, w), by_expected = upload_as(on, grad.expected),
              by_variance = upload_as(on, grad.variance);
   auto by_weight = rays.per_sample(), by_start = rays.per_sample(), by_end = rays.per_sample();
   on.run([&] {
-    return mk::depth_moments_backward(on.executor, rays.samples, weights, {min_opacity},
-                                      {by_expected, by_variance}, {by_weight, by_start, by_end},
-                                      rays.scratch);
+    return mk::depth_moments_backward(on.executor, rays.samples, weights, options, {by_expected, by_variance},
+                                      {by_weight, by_start, by_end}, rays.scratch);
   });
+  return {rays.written(by_weight), rays.written(by_start), rays.written(by_end)};
+}
+
+/// The moments, and the slopes of each by the quotient rule. A slope is judged by the size of its terms.
+template <class Executor>
+void check_by_formula(const backend<Executor>& on, const ray_shape& shape, const reals& w) {
+  const double least = mk::depth_options{}.min_opacity;
+  const moments exact = exact_moments(shape, w, least), result = run_moments(on, shape, w);
+  CHECK_CLOSE(result.expected, exact.expected);
+  CHECK_CLOSE(result.variance, exact.variance);
+
+  reals opacity(shape.rays()), spread(shape.rays());
+  shape.each_sample([&](int ray, int i) {
+    opacity[ray] += w[i];
+    spread[ray] += oracle::times(w[i], std::fabs(shape.midpoint(i) - exact.expected[ray]));
+  });
+  const reals zeros(w.size()), none(shape.rays()), ones(shape.rays(), 1.0);
+  moment_slopes of_mean{zeros, zeros, zeros}, of_variance = of_mean;
+  reals mean_size = zeros, variance_size = zeros, edge_size = zeros;
+  shape.each_sample([&](int ray, int i) {
+    const double mean = exact.expected[ray], z = std::fmax(opacity[ray], least),
+                 variance = exact.variance[ray];
+    if (std::isinf(mean)) return;
+    const bool faint = opacity[ray] < least;
+    const double m = shape.midpoint(i), deviation = m - mean, reach = std::fabs(deviation) + spread[ray] / z;
+    // The sum of w (m - mean), over z. It is 0 unless z is the constant.
+    const double lean = mean * (1 - opacity[ray] / z);
+    of_mean.by_weight[i] = (faint ? m : deviation) / z;
+    of_mean.by_start[i] = w[i] / z / 2;
+    of_variance.by_weight[i] =
+        std::isinf(m) ? m : (deviation * deviation - (faint ? 2 * lean * m : variance)) / z;
+    of_variance.by_start[i] = oracle::times(w[i] / z, deviation - lean);
+    mean_size[i] = reach / z;
+    variance_size[i] = (reach * reach + (faint ? 2 * lean * m : variance)) / z;
+    edge_size[i] = oracle::times(w[i] / z, reach + lean);
+  });
+  const moment_slopes mean_slopes = run_gradients(on, shape, w, {ones, none}),
+                      variance_slopes = run_gradients(on, shape, w, {none, ones});
+  CHECK_SUMS(mean_slopes.by_weight, of_mean.by_weight, mean_size);
+  CHECK_CLOSE(mean_slopes.by_start, of_mean.by_start);
+  // Some of these are too large for a float.
+  for (double& slope : of_variance.by_weight) slope = as_float(slope);
+  CHECK_SUMS(variance_slopes.by_weight, of_variance.by_weight, variance_size);
+  CHECK_SUMS(variance_slopes.by_end, of_variance.by_start, edge_size);
+}
+
+/// At every `stride`-th sample.
+template <class Executor>
+void check_gradients(const backend<Executor>& on, ray_shape shape, float min_opacity, int stride) {
+  INFO(shape.name, ", min_opacity: ", min_opacity);
+  reals w = shape.random_weights(3);
+  const moments grad{shape.random_per_ray(-1, 1, 4), shape.random_per_ray(-1, 1, 5)};
+  const moment_slopes slopes = run_gradients(on, shape, w, grad, {min_opacity});
   const auto loss = [&] {
     const moments result = exact_moments(shape, w, min_opacity);
     return oracle::dot(grad.expected, result.expected) + oracle::dot(grad.variance, result.variance);
@@ -80,9 +136,9 @@ void check_gradients(const backend<Executor>& on, ray_shape shape, float min_opa
     }
     CHECK_GRADIENT(actual, expected);
   };
-  compare(rays.written(by_weight), w);
-  compare(rays.written(by_start), shape.t_starts);
-  compare(rays.written(by_end), shape.t_ends);
+  compare(slopes.by_weight, w);
+  compare(slopes.by_start, shape.t_starts);
+  compare(slopes.by_end, shape.t_ends);
 }
 
 }  // namespace
@@ -161,4 +217,21 @@ BACKEND_TEST("depth statistics refuse bad arguments") {
   CHECK(refused(mk::median_depth(ex, rays.samples, w.first(3), out, {}), "weights"));
   CHECK(refused(mk::median_depth(ex, rays.samples, w, each, {}), "median"));
   CHECK((untouched(out) && untouched(each)));
+}
+
+BACKEND_TEST("depth statistics and their gradients match float64 across float's range") {
+  for (uint64_t seed = 0; seed < seed_count(on); ++seed) {
+    CAPTURE(seed);
+    dice draw(seed);
+    const ray_shape shape = extreme_shape(draw);
+    check_by_formula(on, shape, extreme_weights(draw, shape));
+  }
+  CHECK_CLOSE(run_median(on, ray_with_edges({2e38, 3e38}), {1}), reals{2.5e38});
+}
+
+BACKEND_TEST("depth statistics do not drift on the longest ray") {
+  const ray_shape shape = unit_steps(long_ray_samples(on)).claiming(1024);
+  const reals w = constant_rows(shape, 0.7 / shape.count(1));
+  check_by_formula(on, shape, w);
+  CHECK_CLOSE(run_median(on, shape, w), exact_median(shape, w));
 }

@@ -1,6 +1,6 @@
 #include <marchkit/batch/distortion.hpp>
 
-#include "tests/support/packed_rays.hpp"
+#include "tests/support/extremes.hpp"
 
 namespace {
 
@@ -82,4 +82,45 @@ BACKEND_TEST("the distortion loss refuses bad arguments") {
   CHECK(refused(mk::distortion_loss_backward(ex, rays.samples, w, w, each, rays.scratch), "grad_loss"));
   CHECK(refused(mk::distortion_loss_backward(ex, rays.samples, w, loss, {}, rays.scratch), "grad_weights"));
   CHECK((untouched(loss) && untouched(each)));
+}
+
+BACKEND_TEST("the distortion loss and its gradient match float64 across float's range") {
+  for (uint64_t seed = 0; seed < seed_count(on); ++seed) {
+    CAPTURE(seed);
+    dice draw(seed);
+    const ray_shape shape = extreme_shape(draw);
+    const reals w = extreme_weights(draw, shape),
+                grad = drawn(shape.rays(), [&] { return draw.one_of({0.0f, draw.uniform(-1, 1), 1e6f}); });
+    reals pull = oracle::distortion_pull(shape, w), loss(shape.rays());
+    shape.each_sample([&](int ray, int i) {
+      loss[ray] += oracle::times(w[i], pull[i]);
+      pull[i] = oracle::times(2 * grad[ray], pull[i]);
+    });
+    const distortion_result result = distortion(on, shape, w, grad);
+    CHECK_CLOSE(result.loss, loss);
+    CHECK_CLOSE(result.grad_weights, pull);
+  }
+}
+
+BACKEND_TEST("an endless interval of no weight adds no distortion") {
+  const ray_shape shape = ray_with_edges({0, 1, 2, HUGE_VAL, HUGE_VAL});
+  const distortion_result result = distortion(on, shape, {0.5, 0.5, 0, 0}, {1});
+  CHECK_CLOSE(result.loss, reals{2.0 / 3});
+  CHECK_CLOSE(result.grad_weights, reals{4.0 / 3, 4.0 / 3, HUGE_VAL, HUGE_VAL});
+}
+
+BACKEND_TEST("the distortion loss does not drift on the longest ray") {
+  const ray_shape shape = unit_steps(long_ray_samples(on));
+  const double w = as_float(0.7 / shape.count(1));
+  reals pull(shape.capacity), loss(3);
+  shape.each_sample([&](int ray, int i) {
+    const double before = i - shape.offsets[ray], after = shape.count(ray) - 1 - before;
+    pull[i] = w * (before * (before + 1) + after * (after + 1) + 2.0 / 3);
+    loss[ray] += w * pull[i] / 2;
+  });
+  for (const ray_shape& layout : {shape, shape.claiming(1024)}) {
+    const distortion_result result = distortion(on, layout, constant_rows(shape, w), {1, 1, 1});
+    CHECK_CLOSE(result.loss, loss);
+    CHECK_CLOSE(result.grad_weights, pull);
+  }
 }

@@ -141,3 +141,15 @@ BACKEND_TEST("surface opacity refuses bad arguments") {
                 "scratch"));
   CHECK(untouched(out));
 }
+
+TEST_CASE("NeuS stays finite on an endless interval" * doctest::test_suite("cpu")) {
+  for (const float distance : {0.0f, 2.0f, mk::infinity}) {
+    for (const float slope : {0.0f, -1.0f}) {
+      const mk::neus_derivatives endless = mk::differentiate_neus_alpha(distance, slope, mk::infinity, 8.0f);
+      const mk::neus_derivatives wide = mk::differentiate_neus_alpha(distance, slope, 1e6f, 8.0f);
+      CHECK_CLOSE(
+          reals{endless.alpha, endless.by_distance, endless.by_width, endless.by_sharpness, endless.by_slope},
+          reals{wide.alpha, wide.by_distance, wide.by_width, wide.by_sharpness, 0});
+    }
+  }
+}

@@ -4,7 +4,7 @@
 #include <marchkit/batch/sample_points.hpp>
 #include <marchkit/ray/ray_budget.hpp>
 
-#include "tests/support/packed_rays.hpp"
+#include "tests/support/extremes.hpp"
 
 namespace {
 
@@ -236,4 +236,19 @@ TEST_CASE("the ray count is finite for any input" * doctest::test_suite("cpu")) 
   CHECK(refused(mk::validate(mk::ray_budget{9, 0}), "budget.min_rays"));
   CHECK(refused(mk::validate(mk::ray_budget{9, 5, 4}), "budget.max_rays"));
   CHECK(refused(mk::validate(mk::ray_budget{9, 1, 4, 1.0f}), "budget.smoothing"));
+}
+
+BACKEND_TEST("an endless interval spoils neither the axes that its ray keeps nor the ray's gradient") {
+  device_rays rays(on, ray_with_edges({1, 2, HUGE_VAL}));
+  const auto origin = upload_as(on, {1, 2, 3}), direction = upload_as(on, {0, 1, 0}),
+             by_position = upload_as(on, {2, 4, 0, 0, 0, 0});
+  auto positions = rays.per_sample(3), by_direction = rays.per_ray(3);
+  const mk::ray_batch batch{mk::interleaved<3>(origin), mk::interleaved<3>(direction)};
+  on.run([&] {
+    MARCHKIT_TRY(mk::sample_points(on.executor, batch, rays.samples, {mk::interleaved<3>(positions)}));
+    return mk::sample_points_backward(on.executor, batch, rays.samples, {mk::interleaved<3>(by_position)},
+                                      {{}, mk::interleaved<3>(by_direction)}, rays.scratch);
+  });
+  CHECK_CLOSE(download(positions), reals{1, 3.5, 3, 1, HUGE_VAL, 3});
+  CHECK_CLOSE(download(by_direction), reals{3, 6, 0});
 }

@@ -286,12 +286,16 @@ void check_huge_need() {
   CHECK(out.report.read(0).samples_needed == count * each);
 }
 
-bool has_free_memory(size_t gigabytes) {
-  size_t available = 0, total = 0;
-  return gpu_present() && cudaMemGetInfo(&available, &total) == cudaSuccess &&
-         available >= gigabytes * 1000000000;
-}
 #endif
+
+bool has_free_memory([[maybe_unused]] size_t gigabytes) {
+#if defined(__CUDACC__)
+  size_t available = 0, total = 0;
+  return cudaMemGetInfo(&available, &total) == cudaSuccess && available >= gigabytes * 1000000000;
+#else
+  return false;
+#endif
+}
 
 }  // namespace
 
@@ -320,13 +324,10 @@ GPU_TEST_IN("gpu-stress", "a march that needs more than 2^32 samples reports it"
   TESTING_ON_GPU(check_huge_need());
 }
 
-GPU_TEST_IN("gpu-stress", "element indices pass 2^31 in composite, its backward and accumulate") {
-#if defined(__CUDACC__)
-  if (!has_free_memory(23) && !gpu_required()) {
-    MESSAGE("SKIPPED: this case needs 23 GB of free GPU memory");
-    return;
-  }
-#endif
+// Skipped as a case, so that it does not count as a pass, unless a GPU is required.
+TEST_CASE("element indices pass 2^31 in composite, its backward and accumulate" *
+          doctest::test_suite("gpu-large") *
+          doctest::skip(!gpu_present() || !(gpu_required() || has_free_memory(23)))) {
   TESTING_ON_GPU(check_many_elements<4>(gpu_backend(false), int64_t{1} << 31));
   TESTING_ON_GPU(check_many_elements<48>(gpu_backend(false), int64_t{1} << 31));
 }

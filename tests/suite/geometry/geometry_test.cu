@@ -214,3 +214,24 @@ BACKEND_TEST("geometry calls refuse bad arguments by name, and accept empty batc
   });
   CHECK(untouched(out));
 }
+
+TEST_CASE("look_at gives a right-handed frame from any side, and at any scale" * doctest::test_suite("cpu")) {
+  const auto check_frame = [](mk::vec3 eye, mk::vec3 up, mk::vec3 forward) {
+    const mk::pose p = mk::pose::look_at(eye, {}, up);
+    CHECK(length(p.to_world({0.0f, 0.0f, 1.0f}) - forward) < 1e-6f);
+    CHECK(length(cross(p.x_axis, p.y_axis) - p.z_axis) < 1e-6f);
+    CHECK((std::fabs(length(p.x_axis) - 1.0f) < 1e-6f && std::fabs(dot(p.x_axis, p.z_axis)) < 1e-6f));
+    CHECK(validate(mk::camera::pinhole(4, 4, 1.0f, p)).ok());
+  };
+  const mk::vec3 y{0.0f, 1.0f, 0.0f}, slanted{1.0f, 2.0f, 3.0f};
+  for (const float distance : {3.0f, 1e-30f, 1e30f}) {
+    check_frame(y * distance, y, -y);
+    check_frame(-y * distance, y, y);
+    check_frame({distance, 0.0f, 0.0f}, {2.0f, 0.0f, 0.0f}, {-1.0f, 0.0f, 0.0f});
+    check_frame(slanted * distance, slanted, -normalize(slanted));
+    check_frame(slanted * distance, slanted + mk::vec3(1e-5f, 0.0f, 0.0f), -normalize(slanted));
+    check_frame(slanted * distance, {}, -normalize(slanted));
+  }
+  CHECK(mk::pose::look_at({0, 3, 0}, {}).x_axis == mk::vec3(1.0f, 0.0f, 0.0f));
+  CHECK(refused(validate(mk::camera::pinhole(4, 4, 1.0f, mk::pose::look_at(y, y))), "camera.to_world"));
+}

@@ -262,3 +262,14 @@ BACKEND_TEST("a buffer keeps its elements when it shrinks or moves") {
   CHECK(refused(second.try_resize(INT64_MAX / 2), "size"));
   CHECK(second.to_host() == std::vector<int>{4});
 }
+
+BACKEND_TEST("a cone grows from the right edge, however distant the first is") {
+  for (const float t_min : {-1048576.0f, -3000000.0f, -7.0f}) {
+    CAPTURE(t_min);
+    const mk::no_grid ahead{{{-2.0f, -1.0f, -1.0f}, {1000.0f, 1.0f, 1.0f}}};
+    const uploaded_rays rays(on, {{{}, {1.0f, 0.0f, 0.0f}, t_min, 100.0f}});
+    const packed result = run_march(on, rays.batch(), ahead, stepping(1.0f, 16.0f));
+    CHECK_CLOSE(result.t_starts, std::vector<double>{-2, -1, 0, 1});
+    CHECK_CLOSE(result.t_ends, std::vector<double>{-1, 0, 1, 17});
+  }
+}

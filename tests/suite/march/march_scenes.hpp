@@ -4,9 +4,8 @@
 
 #include <vector>
 
-#include <marchkit/core/random.hpp>
-
 #include "tests/oracle/march.hpp"
+#include "tests/support/dice.hpp"
 
 namespace testing::marching {
 
@@ -18,27 +17,6 @@ inline const mk::box unit_box{vec3(-1.0f), vec3(1.0f)};
 inline const mk::box uneven_box{{-1.1f, -0.7f, -0.9f}, {0.8f, 1.3f, 0.6f}};
 /// Through unit_box over [1, 3].
 inline const mk::ray along_x{{-2.0f, 0.25f, 0.25f}, {1.0f, 0.0f, 0.0f}};
-
-/// Seeded draws that are the same with every standard library.
-class dice {
- public:
-  explicit dice(uint64_t seed) : seed_(seed) {}
-
-  float uniform(float lo = 0.0f, float hi = 1.0f) {
-    return lo + (hi - lo) * mk::random_uniform(seed_, 0, next_++);
-  }
-  int below(int n) { return static_cast<int>(mk::random_bits(seed_, 0, next_++) % static_cast<uint64_t>(n)); }
-  bool chance(float probability) { return uniform() < probability; }
-  float power_of_ten(float lo, float hi) { return std::pow(10.0f, uniform(lo, hi)); }
-  vec3 point(float reach) { return {uniform(-reach, reach), uniform(-reach, reach), uniform(-reach, reach)}; }
-  template <class T>
-  T one_of(std::initializer_list<T> choices) {
-    return choices.begin()[below(static_cast<int>(choices.size()))];
-  }
-
- private:
-  uint64_t seed_, next_ = 0;
-};
 
 inline oracle::grid full_grid(const mk::grid_shape& shape = {unit_box, {4, 4, 4}}) {
   return {shape, std::vector<uint8_t>(shape.cells(), 1)};
