@@ -26,7 +26,7 @@ struct baseline_marcher {
     const mk::hit inside =
         geometry.contracted() ? mk::hit{ray.t_min, ray.t_max} : intersect(ray, geometry.bounds());
     const bool jumps = cone_angle == 0.0f && geometry.is_plain();
-    const mk::vec3 cell_size = geometry.bounds().size() / mk::detail::to_vec3(geometry.shape().resolution);
+    const mk::vec3 cell_size = geometry.bounds().size() / mk::vec3(geometry.shape().resolution);
     const mk::vec3 inverse = mk::vec3(1.0f) / ray.direction;
     const auto step_before = [&](float t) { return floorf((t - ray.t_min) / step - 0.5f); };
     int index = writing ? out.offsets[i] : 0;
@@ -51,8 +51,7 @@ struct baseline_marcher {
         const mk::vec3 ahead{inverse.x > 0 ? 1.0f : 0.0f, inverse.y > 0 ? 1.0f : 0.0f,
                              inverse.z > 0 ? 1.0f : 0.0f};
         const mk::vec3 exits =
-            (geometry.bounds().lo + (mk::detail::to_vec3(cell.index) + ahead) * cell_size - ray.origin) *
-            inverse;
+            (geometry.bounds().lo + (mk::vec3(cell.index) + ahead) * cell_size - ray.origin) * inverse;
         k = fmaxf(k, step_before(fminf(fminf(exits.x, exits.y), exits.z)) + 1.0f);
         next = fmaf(k, step, ray.t_min);
       }
@@ -78,9 +77,9 @@ inline mk::status exclusive_sum_in_place(const mk::gpu& executor, mk::span<int32
     return cub::DeviceScan::ExclusiveSum(memory, bytes, values.data(), values.data(),
                                          static_cast<int>(values.size()), executor.stream());
   };
-  MARCHKIT_TRY(mk::detail::cuda_status(scan(), "cub::DeviceScan"));
+  MARCHKIT_TRY(mk::cuda_status(scan(), "cub::DeviceScan"));
   MARCHKIT_TRY(scratch.acquire(static_cast<int64_t>(bytes), &memory));
-  return mk::detail::cuda_status(scan(), "cub::DeviceScan");
+  return mk::cuda_status(scan(), "cub::DeviceScan");
 }
 #endif
 

@@ -52,7 +52,7 @@ mk::status copy(const mk::cpu& executor, float* to, const float* from, int64_t c
 
 #if defined(__CUDACC__)
 mk::status copy(const mk::gpu& executor, float* to, const float* from, int64_t count) {
-  return mk::detail::cuda_status(
+  return mk::cuda_status(
       cudaMemcpyAsync(to, from, count * sizeof(float), cudaMemcpyDeviceToDevice, executor.stream()), "copy");
 }
 

@@ -35,6 +35,8 @@ struct context {
 
 template <class Executor>
 struct row {
+  using body = std::function<void(row&)>;
+
   context<Executor>& shared;
   benchmark::State& state;
   const Executor& executor = shared.executor;
@@ -57,8 +59,7 @@ struct row {
 };
 
 template <class Executor>
-void add_row(context<Executor>& shared, const std::string& name,
-             const mk::detail::plain<std::function<void(row<Executor>&)>>& body) {
+void add_row(context<Executor>& shared, const std::string& name, const typename row<Executor>::body& body) {
   const auto run = [&shared, body](benchmark::State& state) {
     try {
       row<Executor> current{shared, state};

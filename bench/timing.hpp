@@ -41,9 +41,7 @@ inline double median_seconds(const mk::cpu& /*executor*/, const call& work, cons
 }
 
 #if defined(__CUDACC__)
-inline void check_cuda(cudaError_t error) {
-  mk::check(mk::detail::cuda_status(error, "a benchmark's CUDA call"));
-}
+inline void check_cuda(cudaError_t error) { mk::check(mk::cuda_status(error, "a benchmark's CUDA call")); }
 
 class stopwatch {
  public:
@@ -95,7 +93,7 @@ class timed_graph {
 
   double seconds_per_call() const {
     return watch_.seconds([&] {
-      return mk::detail::cuda_status(cudaGraphLaunch(runnable_, stream_), "cudaGraphLaunch");
+      return mk::cuda_status(cudaGraphLaunch(runnable_, stream_), "cudaGraphLaunch");
     }) / repeats_;
   }
 

@@ -69,7 +69,7 @@ void launch(gpu executor, const grid_view& grid, const march_options& options, f
             float* by_group) {
   thread_per_ray<<<ray_count / 128, 128, 0, executor.stream()>>>(grid, options, by_thread);
   warp_per_ray<<<ray_count * warp::size / 128, 128, 0, executor.stream()>>>(grid, options, by_group);
-  if (const cudaError_t error = cudaGetLastError()) throw std::runtime_error(cudaGetErrorString(error));
+  check(cuda_status(cudaGetLastError(), "a launch"));
 }
 #endif
 

@@ -9,8 +9,15 @@
 
 namespace mk = marchkit;
 
+/// Of the first GPU, such as 90, or 0 without one.
+int first_architecture() {
+  cudaDeviceProp properties{};
+  return cudaGetDeviceProperties(&properties, 0) == cudaSuccess ? 10 * properties.major + properties.minor
+                                                                : 0;
+}
+
 int main() {
-  const int architecture = mk::detail::current_architecture();
+  const int architecture = first_architecture();
   if (architecture == 0 || architecture == 75) {
     std::puts("This test needs a GPU other than sm_75.");
     return architecture == 0 && testing::gpu_required() ? 1 : 77;

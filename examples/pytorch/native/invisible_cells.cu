@@ -22,17 +22,23 @@ struct camera_reader {
   }
 };
 
+constexpr int64_t camera_array_bytes(int64_t count) { return count * int64_t{sizeof(mk::camera)}; }
+
+/// The memory, which PyTorch has aligned, holds the cameras and then the call's own scratch.
 template <class Executor>
 mk::status mark_invisible_cells(const Executor& executor, const mk::density_grid_view& state,
                                 const float* numbers, int64_t count, int width, int height, float near_plane,
-                                void* memory, int64_t bytes) {
-  mk::detail::scratch_arena arena(memory, bytes);
-  auto* const cameras = arena.take<mk::camera>(count);
+                                mk::camera* cameras, int64_t bytes) {
+  const mk::scratch_view scratch(cameras + count, bytes - camera_array_bytes(count));
   MARCHKIT_TRY(executor.for_each(count, camera_reader{numbers, width, height, cameras}));
   return mk::mark_invisible_cells(executor, {cameras, count}, {near_plane, mk::sight_rule::one_point}, state,
-                                  arena.rest());
+                                  scratch);
 }
 
 }  // namespace native
 
 MARCHKIT_TORCH_EXPORT(mark_invisible_cells)
+
+MARCHKIT_TORCH_API int64_t marchkit_camera_bytes(int64_t cameras) {
+  return native::camera_array_bytes(cameras) + marchkit::invisible_cell_scratch_bytes(cameras);
+}

@@ -41,7 +41,7 @@ bool has_arrived(const volatile mk::sample_report& report) {
 mk::status report_slot(const mk::gpu& /*executor*/, mk::sample_report** slot) {
   thread_local pinned_report report;
   if (report.memory == nullptr) {
-    MARCHKIT_TRY(mk::detail::cuda_status(
+    MARCHKIT_TRY(mk::cuda_status(
         cudaHostAlloc(&report.memory, sizeof(mk::sample_report), cudaHostAllocPortable | cudaHostAllocMapped),
         "cudaHostAlloc"));
   }

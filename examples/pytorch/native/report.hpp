@@ -34,8 +34,13 @@ mk::status await_report(const Executor& executor, reply out, Launch launch) {
   out.values[3] = report->invalid_rays;
   out.values[4] = report->longest_ray;
   if (report->samples_needed <= mk::limits::samples) return {};
-  return mk::detail::over_limit("the batch", "has too many samples", mk::limits::samples,
-                                report->samples_needed);
+  mk::status refusal;
+  refusal.code = mk::error_code::limit_exceeded;
+  refusal.argument = "the batch";
+  refusal.reason = "has too many samples";
+  refusal.expected = mk::limits::samples;
+  refusal.actual = report->samples_needed;
+  return refusal;
 }
 
 }  // namespace native

@@ -1,4 +1,3 @@
-#include <marchkit/batch/invisible_cells.hpp>
 #include <marchkit/batch/march.hpp>
 #include <marchkit/batch/prune.hpp>
 #include <marchkit/batch/resample.hpp>
@@ -30,10 +29,10 @@ const char* describe(const mk::status& result) {
 #if defined(__CUDACC__)
 mk::status device_scope::enter(int device) {
   int current = 0;
-  MARCHKIT_TRY(mk::detail::cuda_status(cudaGetDevice(&current), "cudaGetDevice"));
+  MARCHKIT_TRY(mk::cuda_status(cudaGetDevice(&current), "cudaGetDevice"));
   if (current == device) return {};
   previous_ = current;
-  return mk::detail::cuda_status(cudaSetDevice(device), "cudaSetDevice");
+  return mk::cuda_status(cudaSetDevice(device), "cudaSetDevice");
 }
 
 device_scope::~device_scope() {
@@ -58,17 +57,13 @@ MARCHKIT_TORCH_API int64_t marchkit_built_with_cuda() {
 #endif
 }
 
-MARCHKIT_TORCH_API int64_t marchkit_longest_short_ray() { return marchkit::detail::longest_unsplit_ray; }
+MARCHKIT_TORCH_API int64_t marchkit_longest_short_ray() { return marchkit::limits::short_ray; }
 MARCHKIT_TORCH_API int64_t marchkit_march_bytes(int64_t rays) { return marchkit::march_scratch_bytes(rays); }
 MARCHKIT_TORCH_API int64_t marchkit_edges_bytes(int64_t rays) {
   return marchkit::shared_edges_scratch_bytes(rays);
 }
 MARCHKIT_TORCH_API int64_t marchkit_bins_bytes(int64_t rays) {
   return marchkit::bin_offsets_scratch_bytes(rays);
-}
-MARCHKIT_TORCH_API int64_t marchkit_camera_bytes(int64_t cameras) {
-  return marchkit::detail::scratch_arena::bytes_for<marchkit::camera>(cameras) +
-         marchkit::invisible_cell_scratch_bytes(cameras);
 }
 MARCHKIT_TORCH_API int64_t marchkit_segment_bytes(int64_t rays, int64_t samples) {
   return marchkit::segment_scratch_bytes(native::sized(rays, samples));

@@ -2,6 +2,7 @@
 
 // A call's arguments arrive as one block of 8-byte words, which Python packs in a single step.
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -19,7 +20,7 @@ class word_reader {
   word_reader(const void* block, int64_t* reply) : next_(static_cast<const char*>(block)), reply_(reply) {}
 
   int64_t integer() { return read<int64_t>('q'); }
-  int narrow() { return static_cast<int>(mk::detail::clamp<int64_t>(integer(), INT32_MIN, INT32_MAX)); }
+  int narrow() { return static_cast<int>(std::clamp<int64_t>(integer(), INT32_MIN, INT32_MAX)); }
   float real() { return static_cast<float>(read<double>('d')); }
   template <class T>
   T* pointer() {
