@@ -70,6 +70,7 @@ void add_segment_rows(context<Executor>& shared) {
   add_sample_rows(shared, "exclusive_sum", sum);
   add_sample_rows(shared, "short_rays/exclusive_sum",
                   [](row<Executor>& r, const samples& set) { exclusive_sum(r, set, set.bounded()); });
+  add_sample_rows(shared, "reduce", reduce<Executor>);
   add_sample_rows(shared, "prune", prune<Executor>);
   add_shape_rows(shared, "sum", sum);
   add_shape_rows(shared, "reduce", reduce<Executor>);
