@@ -25,10 +25,14 @@ struct compositing {
                               depth = random_buffer<float>(r.executor, rays, 5);
 
   void forward() {
+    mk::composite_outputs output;
+    output.color = mk::interleaved<Channels>(color);
+    output.opacity = opacity;
+    output.depth = depth;
+    output.weights = per_sample;
     forward([&] {
       return mk::composite(r.executor, samples, mk::from_density(set.density),
-                           mk::interleaved<Channels>(values), {},
-                           {mk::interleaved<Channels>(color), opacity, depth, per_sample}, r.scratch);
+                           mk::interleaved<Channels>(values), {}, output, r.scratch);
     });
   }
 
@@ -59,12 +63,18 @@ struct compositing {
 
   void backward() {
     auto grad_values = mk::make_buffer<T>(r.executor, n * Channels);
+    mk::composite_gradients upstream;
+    upstream.color = mk::interleaved<Channels>(color);
+    upstream.opacity = opacity;
+    upstream.depth = depth;
+    mk::sample_gradients<float, T> output;
+    output.source = per_sample;
+    output.values = mk::interleaved<Channels>(grad_values);
     r.measure((16 + 2 * value_bytes) * n + (12 + pixel_bytes) * rays,
               [&] {
-                return mk::composite_backward(
-                    r.executor, samples, mk::from_density(set.density), mk::interleaved<Channels>(values), {},
-                    {mk::interleaved<Channels>(color), opacity, depth},
-                    {per_sample, mk::interleaved<Channels>(grad_values)}, r.scratch);
+                return mk::composite_backward(r.executor, samples, mk::from_density(set.density),
+                                              mk::interleaved<Channels>(values), {}, upstream, output,
+                                              r.scratch);
               },
               [&] {
                 for (const checked_ray& ray : rays_to_check(set)) verify_gradients(ray, grad_values);

@@ -19,7 +19,10 @@ struct trilinear_field {
     const auto line = [&](const float* at) { return z.mix(at[0], at[1]); };
     const auto plane = [&](const float* at) { return y.mix(line(at), line(at + size.z)); };
     const int plane_stride = size.y * size.z;
-    return {x.mix(plane(corner), plane(corner + plane_stride)), unit};
+    mk::radiance result;
+    result.density = x.mix(plane(corner), plane(corner + plane_stride));
+    result.color = unit;
+    return result;
   }
 
   struct axis {
@@ -44,7 +47,13 @@ void render(row<Executor>& r, const workload& load) {
   auto opacity = mk::make_buffer<float>(r.executor, n), depth = mk::make_buffer<float>(r.executor, n);
   const trilinear_field field{in.density.data(), load.shape.resolution, load.shape.bounds.lo,
                               mk::vec3(1.0f) / load.shape.bounds.size()};
-  const mk::render_options options{load.options, 1e-4f};
+  mk::render_options options;
+  options.march = load.options;
+  options.early_stop_eps = 1e-4f;
+  mk::render_outputs output;
+  output.color = color;
+  output.opacity = opacity;
+  output.depth = depth;
 
   const auto verify = [&] {
     const scene<mk::cpu> host({}, load);
@@ -66,10 +75,7 @@ void render(row<Executor>& r, const workload& load) {
       expect_close(depth.read(ray), distance, "depth");
     }
   };
-  r.measure(
-      44 * n,
-      [&] { return mk::render(r.executor, in.rays, in.grid, field, options, {color, opacity, depth}); },
-      verify);
+  r.measure(44 * n, [&] { return mk::render(r.executor, in.rays, in.grid, field, options, output); }, verify);
 }
 
 }  // namespace

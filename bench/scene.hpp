@@ -50,10 +50,12 @@ struct scene {
 
   scene(const Executor& executor, const workload& load)
       : ray_arrays(executor, load.origins, load.directions),
-        rays{ray_arrays.origins, ray_arrays.directions, load.t_min, load.t_max},
+        rays(ray_arrays),
         cells(executor, load.occupancy),
         grid(executor, load.shape, mk::occupancy::empty),
         density(executor, load.density) {
+    rays.t_min = load.t_min;
+    rays.t_max = load.t_max;
     mk::check(mk::build_grid(executor, cells, grid));
   }
 };

@@ -41,8 +41,10 @@ void reduce(row<Executor>& r, const sample_set<Executor>& set) {
 template <class Executor>
 void prune(row<Executor>& r, const sample_set<Executor>& set) {
   mk::sample_buffer kept(r.executor, set.rays(), set.size());
+  mk::visibility_options options;
+  options.early_stop_eps = 1e-4f;
   const auto work = [&] {
-    return mk::prune_invisible(r.executor, set.samples, mk::from_density(set.density), {1e-4f}, kept, {},
+    return mk::prune_invisible(r.executor, set.samples, mk::from_density(set.density), options, kept, {},
                                r.scratch);
   };
   mk::check(work());

@@ -79,11 +79,19 @@ void resample(row<Executor>& r, int64_t rays) {
   mk::check(mk::exclusive_sum(r.executor, layout, cdf, cdf, r.scratch));
   auto centers = mk::make_buffer<float>(r.executor, rays * bins),
        new_edges = mk::make_buffer<float>(r.executor, rays * (bins + 1));
-  const mk::resample_options options{true, {11}};
-  const mk::ray_bins output{mk::bin_layout::dense(rays, bins), {}, {}, new_edges, centers};
+  mk::ray_values input;
+  input.layout = layout;
+  input.values = edges;
+  mk::resample_options options;
+  options.stratified = true;
+  options.random.seed = 11;
+  mk::ray_bins output;
+  output.layout = mk::bin_layout::dense(rays, bins);
+  output.edges = new_edges;
+  output.centers = centers;
   r.measure(
       4 * rays * (2 * old_edges + 2 * bins + 1),
-      [&] { return mk::resample_centers(r.executor, {layout, edges}, cdf, options, output); },
+      [&] { return mk::resample_centers(r.executor, input, cdf, options, output); },
       [&] {
         for (int64_t ray = 0; ray < rays; ray += rays / 50 + 1) {
           const auto x = fetch(edges, ray * old_edges, old_edges),

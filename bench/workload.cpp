@@ -59,16 +59,17 @@ workload read_workload(const fs::path& folder) {
     return static_cast<int>(std::min<int64_t>(cells.shape[axis], 1 << 30));
   };
   const std::vector<float> box = in.floats("box", 6);
-  load.shape = {{{box[0], box[1], box[2]}, {box[3], box[4], box[5]}},
-                {extent(1), extent(2), extent(3)},
-                extent(0),
-                static_cast<mk::contraction_kind>(static_cast<int>(in.scalar("contraction")))};
+  load.shape.bounds = {{box[0], box[1], box[2]}, {box[3], box[4], box[5]}};
+  load.shape.resolution = {extent(1), extent(2), extent(3)};
+  load.shape.levels = extent(0);
+  load.shape.contraction = static_cast<mk::contraction_kind>(static_cast<int>(in.scalar("contraction")));
   mk::check(validate(load.shape));
   load.occupancy = cells.as<uint8_t>();
   if (in.has("density")) load.density = in.floats("density", load.shape.cells_per_level());
   load.t_min = in.scalar("t_min");
   load.t_max = in.scalar("t_max");
-  load.options = {in.scalar("step"), in.scalar("cone_angle")};
+  load.options.step = in.scalar("step");
+  load.options.cone_angle = in.scalar("cone_angle");
   if (in.has("camera")) {
     const std::vector<float> lens = in.floats("intrinsics", 3);
     const mk::pose pose = mk::pose::from_matrix(in.floats("camera", 16).data(), mk::camera_axes::opengl);
@@ -142,17 +143,21 @@ std::vector<workload> read_workloads(const std::string& folder) {
 std::vector<workload> procedural_workloads(double scale) {
   const mk::ivec3 resolution{128, 128, 128};
   const mk::box unit{mk::vec3(-1.0f), mk::vec3(1.0f)};
+  mk::grid_shape cascade{unit, resolution}, contracted = cascade;
+  cascade.levels = 4;
+  contracted.contraction = mk::contraction_kind::sphere;
+  mk::march_options uniform, cone;
+  uniform.step = 0.005f;
+  cone.step = 0.001f;
+  cone.cone_angle = 0.004f;
   const workload bounded =
-      procedural_scene("batch", {{mk::vec3(-1.5f), mk::vec3(1.5f)}, resolution}, {0.005f});
+      procedural_scene("batch", {{mk::vec3(-1.5f), mk::vec3(1.5f)}, resolution}, uniform);
   workload frame = bounded;
   frame.name = "procedural-frame";
   add_frame(frame, orbiting_camera(std::max(static_cast<int>(800 * std::sqrt(scale)), 1), 0.6f, 4.0f));
-  const mk::march_options cone{0.001f, 0.004f};
   return {with_random_rays(bounded, 16384 * scale, 4.0f), frame,
-          with_random_rays(procedural_scene("cascade", {unit, resolution, 4}, cone), 8192 * scale, 2.0f),
-          with_random_rays(
-              procedural_scene("contracted", {unit, resolution, 1, mk::contraction_kind::sphere}, cone),
-              8192 * scale, 2.0f)};
+          with_random_rays(procedural_scene("cascade", cascade, cone), 8192 * scale, 2.0f),
+          with_random_rays(procedural_scene("contracted", contracted, cone), 8192 * scale, 2.0f)};
 }
 
 }  // namespace bench

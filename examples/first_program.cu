@@ -33,9 +33,13 @@ std::vector<vec3> picture(backend ex) {  // marchkit::gpu{stream} or marchkit::c
   buffer<float, backend> density(ex, 1 << 21);
   workspace scratch(ex);
 
-  check(march(ex, rays, grid, {/*step*/ 0.01f}, samples, write_positions(position), scratch));
+  march_options marching;
+  marching.step = 0.01f;
+  composite_outputs output;
+  output.color = pixels;
+  check(march(ex, rays, grid, marching, samples, write_positions(position), scratch));
   check(ex.for_each(samples.report().samples, fog{position, color, density}));
-  check(composite(ex, samples, from_density(density), color, {/*background*/ 0.0f}, {pixels}, scratch));
+  check(composite(ex, samples, from_density(density), color, composite_options{}, output, scratch));
   return pixels.to_host();
 }
 // [end]

@@ -83,10 +83,15 @@ int main() try {
 
     const buffer origins(executor, starts);
     const buffer directions(executor, std::vector<vec3>(ray_count, {0.36f, 0.48f, 0.8f}));
+    ray_batch rays;
+    rays.origins = origins;
+    rays.directions = directions;
+    march_options options;
+    options.step = step;
     workspace scratch(executor);
     sample_buffer every_step(executor), skipping(executor);
-    march_to_fit(executor, {origins, directions}, plain, {step}, every_step, scratch);
-    march_to_fit(executor, {origins, directions}, skipping_voxels{plain}, {step}, skipping, scratch);
+    march_to_fit(executor, rays, plain, options, every_step, scratch);
+    march_to_fit(executor, rays, skipping_voxels{plain}, options, skipping, scratch);
 
     const bool right = chords_are_right(skipping.offsets().to_host());
     const bool same = skipping.t_starts().to_host() == every_step.t_starts().to_host();

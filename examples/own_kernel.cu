@@ -88,7 +88,9 @@ int main() try {
     const occupancy_grid grid(executor, {{vec3(-1), vec3(1)}, {32, 32, 32}}, near_fog{});
     auto by_thread = make_buffer<float>(executor, ray_count);
     auto by_group = make_buffer<float>(executor, ray_count);
-    launch(executor, grid.view(), {/*step*/ 0.002f}, by_thread.data(), by_group.data());
+    march_options options;
+    options.step = 0.002f;
+    launch(executor, grid.view(), options, by_thread.data(), by_group.data());
     const bool threads_right = is_right("march_ray", by_thread.to_host());
     return is_right("group_march", by_group.to_host()) && threads_right ? 0 : 1;
   });

@@ -84,9 +84,11 @@ struct volume_field {
     const float surface = dot(normal, normal);
 
     // Boundaries are denser than the insides of things, which leaves inner structure visible.
-    const float density =
+    marchkit::radiance result;
+    result.density =
         opacity * (0.3f * saturate(8.0f * level) + 2.5f * level * level) * (0.05f + surface) / unit;
-    return {density, shade(palette(level), normal, surface, s.direction)};
+    result.color = shade(palette(level), normal, surface, s.direction);
+    return result;
   }
 
  private:

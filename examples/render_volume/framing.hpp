@@ -19,7 +19,11 @@ inline marchkit::camera frame_box(const marchkit::box& bounds, const options& vi
   const vec3 back =
       vec3{level_right.y, -level_right.x, 0.0f} * std::cos(elevation) + vec3{0.0f, 0.0f, std::sin(elevation)};
   const vec3 right = level_right * std::cos(roll) + cross(back, level_right) * std::sin(roll);
-  const marchkit::pose pose{right, cross(back, right), back, back * (2.5f * length(bounds.size()))};
+  marchkit::pose pose;
+  pose.x_axis = right;
+  pose.y_axis = cross(back, right);
+  pose.z_axis = back;
+  pose.position = back * (2.5f * length(bounds.size()));
 
   float focal = marchkit::infinity;
   for (int i = 0; i < 8; ++i) {

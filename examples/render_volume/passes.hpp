@@ -19,7 +19,10 @@ struct field_pass {
 
   MARCHKIT_INLINE void operator()(int64_t i) const {
     const marchkit::ray ray = rays[samples.ray_indices[i]];
-    marchkit::sample s{samples.t_starts[i], samples.t_ends[i], {}, ray.direction};
+    marchkit::sample s;
+    s.t_start = samples.t_starts[i];
+    s.t_end = samples.t_ends[i];
+    s.direction = ray.direction;
     s.position = ray.at(s.midpoint());
     const marchkit::radiance value = field(s);
     density[i] = value.density;
@@ -40,11 +43,15 @@ int64_t render_packed(const Executor& executor, const marchkit::ray_batch& rays,
   auto density = make_buffer<float>(executor, capacity);
   auto color = make_buffer<vec3>(executor, capacity);
   workspace scratch(executor, march_scratch_bytes(widest_band));
+  composite_options blending;
+  blending.background = options.background;
 
   int64_t total = 0;
   for (int64_t first = 0, count = widest_band; first < rays.size();) {
     count = std::min({count, widest_band, rays.size() - first});
-    const ray_batch band{rays.origins.slice(first, count), rays.directions.slice(first, count)};
+    ray_batch band;
+    band.origins = rays.origins.slice(first, count);
+    band.directions = rays.directions.slice(first, count);
     samples.resize(count, capacity);
     check(march(executor, band, grid, options.march, samples, scratch));
     const sample_report found = samples.report();
@@ -53,8 +60,9 @@ int64_t render_packed(const Executor& executor, const marchkit::ray_batch& rays,
 
     check(executor.for_each(found.samples,
                             field_pass<Field>{field, band, samples.view(), density.data(), color.data()}));
-    check(composite(executor, samples, from_density(density), color, {options.background},
-                    {pixels.subspan(first, count)}, scratch));
+    composite_outputs output;
+    output.color = pixels.subspan(first, count);
+    check(composite(executor, samples, from_density(density), color, blending, output, scratch));
     total += found.samples;
     first += found.whole_rays;
     count = found.whole_rays < count ? found.whole_rays : 2 * count;
@@ -69,7 +77,10 @@ int64_t render_fused(const Executor& executor, const marchkit::ray_batch& rays,
                      const marchkit::grid_view& grid, const Field& field,
                      const marchkit::render_options& options, marchkit::span<marchkit::vec3> pixels) {
   auto counts = marchkit::make_buffer<int32_t>(executor, rays.size());
-  marchkit::check(marchkit::render(executor, rays, grid, field, options, {pixels, {}, {}, counts}));
+  marchkit::render_outputs output;
+  output.color = pixels;
+  output.samples = counts;
+  marchkit::check(marchkit::render(executor, rays, grid, field, options, output));
   const std::vector<int32_t> each = counts.to_host();
   return std::accumulate(each.begin(), each.end(), int64_t{0});
 }

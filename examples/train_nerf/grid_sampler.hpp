@@ -54,7 +54,9 @@ class grid_sampler final : public sampler<Executor> {
         cell_count_(ex_, 1),
         whole_rays_(ex_, 1),
         live_rays_(ex_, std::vector<int32_t>{budget_ / 1024 + fewest_rays}) {
-    check(mark_invisible_cells(ex_, cameras, {shared.config.near_plane}, grid_, shared.scratch));
+    marchkit::invisible_cell_options sight;
+    sight.near_plane = shared.config.near_plane;
+    check(mark_invisible_cells(ex_, cameras, sight, grid_, shared.scratch));
   }
 
   int rays() const override { return static_cast<int>(kept_.rays()); }
@@ -76,7 +78,10 @@ class grid_sampler final : public sampler<Executor> {
     field.density(positions_.first(marched_.capacity()), marched_.live_count(), density_);
 
     shared_.time.enter(part::marchkit);
-    const marchkit::visibility_options visible{1e-4F, config.alpha_threshold, grid_.mean()};
+    marchkit::visibility_options visible;
+    visible.early_stop_eps = 1e-4F;
+    visible.alpha_threshold = config.alpha_threshold;
+    visible.alpha_threshold_cap = grid_.mean();
     check(prune_invisible(ex_, marched_, marchkit::from_density(density_), visible, kept_, {},
                           shared_.scratch));
     check(ex_.for_each(1, count_whole_rays{marched_.view().report, kept_.view().report, whole_rays_.data()}));
@@ -85,11 +90,8 @@ class grid_sampler final : public sampler<Executor> {
 
   void learn(span<const float> /*weights*/) override {
     const int64_t room = marched_.capacity() / 8 * 7;
-    check(ex_.for_each(1, adapt_ray_count{marched_.view().report,
-                                          kept_.view().report,
-                                          {room, fewest_rays, rays()},
-                                          {budget_, fewest_rays, rays()},
-                                          live_rays_.data()}));
+    check(ex_.for_each(1, adapt_ray_count{marched_.view().report, kept_.view().report, budget_of(room),
+                                          budget_of(budget_), live_rays_.data()}));
   }
 
   void upkeep(radiance_field<Executor>& field) override {
@@ -98,8 +100,12 @@ class grid_sampler final : public sampler<Executor> {
     update.interval = upkeep_interval;
     update.seed = shared_.random(2).seed;
     const span<vec3> points = positions_.first(cells_.size());
+    marchkit::grid_points drawn;
+    drawn.positions = points;
+    drawn.cells = cells_;
+    drawn.count = cell_count_.data();
     shared_.time.enter(part::marchkit);
-    check(draw_grid_points(ex_, grid_, update, {points, cells_, cell_count_.data()}, shared_.scratch));
+    check(draw_grid_points(ex_, grid_, update, drawn, shared_.scratch));
     check(contract(ex_, shared_.config.to_field, points, points));
 
     shared_.time.enter(part::rest);
@@ -111,6 +117,14 @@ class grid_sampler final : public sampler<Executor> {
 
  private:
   static constexpr int fewest_rays = 16;
+
+  marchkit::ray_budget budget_of(int64_t samples) const {
+    marchkit::ray_budget budget;
+    budget.samples = samples;
+    budget.min_rays = fewest_rays;
+    budget.max_rays = rays();
+    return budget;
+  }
 
   context<Executor>& shared_;
   Executor ex_;

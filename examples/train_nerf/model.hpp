@@ -33,7 +33,9 @@ class model {
     shared_.time.enter(part::rest);
     const marchkit::ray_batch rays = rays_.draw(images_, shared_.random(0), sampler_->live_rays());
     const sample_set found = sampler_->sample(rays, field_, true);
-    shade(rays, found, rays_.background);
+    marchkit::composite_options blending;
+    blending.background = rays_.background;
+    shade(rays, found, blending);
 
     shared_.time.enter(part::rest);
     check(ex_.for_each(rays.size(), pixel_loss{sampler_->live_rays(), found.whole_rays, color_.data(),
@@ -41,15 +43,18 @@ class model {
                                                grad_distortion_.data(), squared_error_.data()}));
 
     shared_.time.enter(part::marchkit);
-    marchkit::composite_gradients upstream{grad_color_};
+    marchkit::composite_gradients upstream;
+    upstream.color = grad_color_;
     if (config.distortion > 0) {
       check(distortion_loss_backward(ex_, found.samples, weights_, grad_distortion_, grad_weights_,
                                      shared_.scratch));
       upstream.weights = grad_weights_;
     }
+    marchkit::sample_gradients<> gradients;
+    gradients.source = grad_density_;
+    gradients.values = marchkit::interleaved<3>(grad_rgb_);
     check(composite_backward(ex_, found.samples, marchkit::from_density(density_),
-                             marchkit::interleaved<3>(rgb_), {rays_.background}, upstream,
-                             {grad_density_, marchkit::interleaved<3>(grad_rgb_)}, shared_.scratch));
+                             marchkit::interleaved<3>(rgb_), blending, upstream, gradients, shared_.scratch));
     check(marchkit::advance_counter(ex_, shared_.step.data()));
     sampler_->learn(weights_);
 
@@ -88,11 +93,13 @@ class model {
   std::vector<vec3> render(const marchkit::camera& camera) {
     const auto pixels = static_cast<int>(camera.pixels());
     std::vector<vec3> picture(static_cast<size_t>(pixels));
+    marchkit::composite_options blending;
+    blending.background = shared_.config.background;
     for (int first = 0, count = sampler_->rays(); first < pixels;) {
       count = std::min({count, sampler_->rays(), pixels - first});
       const marchkit::ray_batch rays = rays_.through(camera, first, count);
       const sample_set found = sampler_->sample(rays, field_, false);
-      shade(rays, found, shared_.config.background);
+      shade(rays, found, blending);
 
       int32_t whole = 0;
       check(ex_.copy(&whole, found.whole_rays, sizeof(whole)));
@@ -113,13 +120,16 @@ class model {
 
   /// From samples to each ray's colour and each sample's weight.
   void shade(const marchkit::ray_batch& rays, const sample_set& found,
-             const marchkit::background_color& background) {
+             const marchkit::composite_options& blending) {
     shared_.locate(rays, found.samples, positions_, directions_);
     shared_.time.enter(part::rest);
     field_.forward(positions_, directions_, found.count, density_, rgb_);
     shared_.time.enter(part::marchkit);
+    marchkit::composite_outputs output;
+    output.color = color_;
+    output.weights = weights_;
     check(composite(ex_, found.samples, marchkit::from_density(density_), marchkit::interleaved<3>(rgb_),
-                    {background}, {color_, {}, {}, weights_}, shared_.scratch));
+                    blending, output, shared_.scratch));
   }
 
   template <class T>

@@ -43,7 +43,14 @@ struct histogram {
         edges(ex, rays * (bins + 1)),
         cdf(ex, edges.size()) {}
 
-  marchkit::ray_bins bins() { return {layout, t_starts, t_ends, edges}; }
+  marchkit::ray_bins bins() {
+    marchkit::ray_bins result;
+    result.layout = layout;
+    result.t_starts = t_starts;
+    result.t_ends = t_ends;
+    result.edges = edges;
+    return result;
+  }
 };
 
 template <class Executor>
@@ -71,14 +78,20 @@ class proposal_sampler final : public sampler<Executor> {
     const marchkit::box bounds = config.unbounded ? marchkit::box::unbounded() : config.to_field.bounds();
     shared_.time.enter(part::marchkit);
     check(ex_.for_each(rays_, clip_rays{batch, bounds, t_min_.data(), t_max_.data()}));
-    const marchkit::ray_spacing along{config.spacing, t_min_, t_max_};
+    marchkit::ray_spacing along;
+    along.function = config.spacing;
+    along.t_min = t_min_;
+    along.t_max = t_max_;
+    marchkit::resample_options draw;
+    draw.stratified = training;
+    draw.random = shared_.random(1);
 
-    check(first_proposal(ex_, along, {training, shared_.random(1)}, levels_[0].drawn.bins()));
+    check(first_proposal(ex_, along, draw, levels_[0].drawn.bins()));
     for (size_t i = 0; i < levels_.size(); ++i) {
       histogram<Executor>& next = i + 1 < levels_.size() ? levels_[i + 1].drawn : final_;
       weigh(levels_[i], batch);
-      check(next_proposal(ex_, levels_[i].drawn.bins(), levels_[i].drawn.cdf, along,
-                          {training, shared_.random(2 + i)}, next.bins()));
+      draw.random = shared_.random(2 + i);
+      check(next_proposal(ex_, levels_[i].drawn.bins(), levels_[i].drawn.cdf, along, draw, next.bins()));
     }
     return {final_.bins(), nullptr, all_rays_.data()};
   }
@@ -88,8 +101,13 @@ class proposal_sampler final : public sampler<Executor> {
     for (level& own : levels_) {
       shared_.time.enter(part::marchkit);
       const marchkit::ray_bins bins = own.drawn.bins();
-      check(interlevel_loss_backward(ex_, {final_.layout, final_.edges, final_.cdf, bins, own.drawn.cdf},
-                                     1.0F / static_cast<float>(rays_), own.grad_cdf));
+      marchkit::interlevel_inputs inputs;
+      inputs.layout = final_.layout;
+      inputs.edges = final_.edges;
+      inputs.cdf = final_.cdf;
+      inputs.proposal_edges = bins;
+      inputs.proposal_cdf = own.drawn.cdf;
+      check(interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_), own.grad_cdf));
       check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
       check(compute_weights_backward(ex_, bins, marchkit::from_density(own.density), own.grad_weights,
                                      own.grad_density, shared_.scratch));

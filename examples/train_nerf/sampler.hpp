@@ -37,13 +37,19 @@ struct context {
 
   /// The draws of this step for one purpose, numbered below 16.
   marchkit::random_stream random(uint64_t purpose) const {
-    return {16 * config.seed + purpose, 0, step.data()};
+    marchkit::random_stream stream;
+    stream.seed = 16 * config.seed + purpose;
+    stream.device_counter = step.data();
+    return stream;
   }
 
   /// The field's inputs for some samples. `directions` is optional.
   void locate(const marchkit::ray_batch& rays, const marchkit::intervals& samples, span<vec3> positions,
               span<vec3> directions) {
-    check(marchkit::sample_points(ex, rays, samples, {positions, directions}));
+    marchkit::point_arrays<> points;
+    points.positions = positions;
+    points.directions = directions;
+    check(marchkit::sample_points(ex, rays, samples, points));
     check(marchkit::contract(ex, config.to_field, positions, positions));
   }
 };

@@ -26,6 +26,9 @@ scene built_in_scene() {
   drawing.march.step = 0.5F * volume.voxel();
   std::vector<vec3> color(size_t{side} * side);
   std::vector<float> alpha(color.size());
+  marchkit::render_outputs output;
+  output.color = color;
+  output.opacity = alpha;
 
   scene result;
   result.held_out = true;
@@ -37,7 +40,7 @@ scene built_in_scene() {
         marchkit::camera::pinhole(side, side, 1.8F * side, marchkit::pose::look_at(4 * eye, {}, {0, 0, 1})),
         {side, side, {}}};
     marchkit::check(render(executor, marchkit::ray_buffer(executor, view.camera), volume.grid(),
-                           volume.field(2, {0.4F, -0.5F, 1}), drawing, {color, alpha}));
+                           volume.field(2, {0.4F, -0.5F, 1}), drawing, output));
     for (size_t p = 0; p < color.size(); ++p) append_pixel(view.picture, color[p], alpha[p]);
     (i % 8 == 0 ? result.test : result.train).push_back(std::move(view));
   }
@@ -52,7 +55,14 @@ marchkit::camera to_camera(const io::view& view, const io::scene_bounds& bounds)
 
   const io::intrinsics& in = view.camera;
   const io::lens_distortion& d = in.lens;
-  marchkit::camera result{in.width, in.height, in.fl_x, in.fl_y, in.cx, in.cy, pose};
+  marchkit::camera result;
+  result.width = in.width;
+  result.height = in.height;
+  result.focal_x = in.fl_x;
+  result.focal_y = in.fl_y;
+  result.center_x = in.cx;
+  result.center_y = in.cy;
+  result.to_world = pose;
   if (d.model == io::lens_model::fisheye) result.lens = lens::fisheye(d.k1, d.k2, d.k3, d.k4);
   if (d.model == io::lens_model::radial_tangential)
     result.lens = lens::radial_tangential(d.k1, d.k2, d.p1, d.p2, d.k3, d.k4, d.k5, d.k6);

@@ -41,7 +41,8 @@ void set_unbounded(settings& s, const scene& data, bool contracted) {
   s.field.grid.finest *= 2;
   s.far_plane = cameras.most + 1.75F * reach;
   s.march.cone_angle = s.large ? 1.0F / 256 : 1.0F / 32;
-  s.spacing = {marchkit::spacing_kind::piecewise, std::max(cameras.mean, inner_half_side)};
+  s.spacing.kind = marchkit::spacing_kind::piecewise;
+  s.spacing.knee = std::max(cameras.mean, inner_half_side);
 
   // Space close to a camera is seen by few others, so it can paint that one view. These three resist that.
   s.near_plane = std::max(0.3F * cameras.least, 0.2F);
@@ -49,9 +50,11 @@ void set_unbounded(settings& s, const scene& data, bool contracted) {
   s.distortion = 5e-4F;
 
   if (contracted) {
-    s.grid = {s.to_field.bounds(), {}, 1, contraction_kind::cube};
+    s.grid.bounds = s.to_field.bounds();
+    s.grid.contraction = contraction_kind::cube;
   } else {
-    s.grid = {cube(inner_half_side), {}, 1 + static_cast<int>(std::ceil(std::log2(reach / inner_half_side)))};
+    s.grid.bounds = cube(inner_half_side);
+    s.grid.levels = 1 + static_cast<int>(std::ceil(std::log2(reach / inner_half_side)));
   }
 }
 

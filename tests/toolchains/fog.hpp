@@ -20,8 +20,12 @@ bool renders_fog(const Executor& executor) {
   auto pixels = mk::make_buffer<mk::vec3>(executor, 2);
   mk::workspace scratch(executor);
 
-  mk::check(mk::march(executor, rays, grid, {/*step*/ 0.25f}, samples, scratch));
-  mk::check(mk::composite(executor, samples, mk::from_density(density), color, {0.0f}, {pixels}, scratch));
+  mk::march_options marching;
+  marching.step = 0.25f;
+  mk::composite_outputs output;
+  output.color = pixels;
+  mk::check(mk::march(executor, rays, grid, marching, samples, scratch));
+  mk::check(mk::composite(executor, samples, mk::from_density(density), color, {}, output, scratch));
 
   const int count = samples.report().samples;
   const float hit = pixels.read(0).x, miss = pixels.read(1).x;

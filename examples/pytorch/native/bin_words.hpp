@@ -10,8 +10,10 @@ namespace native {
 
 /// A layout, values.
 inline mk::ray_values take(word_reader& in, as<mk::ray_values> /*type*/) {
-  const mk::segments layout = take(in, as<mk::segments>{});
-  return {layout, rows(in.pointer<const float>(), layout.capacity())};
+  mk::ray_values input;
+  input.layout = take(in, as<mk::segments>{});
+  input.values = rows(in.pointer<const float>(), input.layout.capacity());
+  return input;
 }
 
 /// A layout, t_starts, t_ends, edges (for a dense layout only), centres.

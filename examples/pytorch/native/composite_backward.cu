@@ -10,9 +10,13 @@ mk::status composite_backward(const Executor& executor, const mk::intervals& sam
                               const composited<const float>& others, float* grad_source, float* grad_rgb,
                               float* grad_starts, float* grad_ends, const mk::scratch_view& scratch) {
   const int64_t n = samples.layout.capacity();
-  const mk::composite_options options{rows<3>(background, background_rows)};
-  const mk::sample_gradients<> output{rows(grad_source, n), rows<3>(grad_rgb, n), rows(grad_starts, n),
-                                      rows(grad_ends, n)};
+  mk::composite_options options;
+  options.background = rows<3>(background, background_rows);
+  mk::sample_gradients<> output;
+  output.source = rows(grad_source, n);
+  output.values = rows<3>(grad_rgb, n);
+  output.t_starts = rows(grad_starts, n);
+  output.t_ends = rows(grad_ends, n);
   auto upstream = others.over<mk::composite_gradients>(samples);
   upstream.color = grad_color.over(samples.layout.rays());
   return source.visit(samples, [&](const auto& each) {

@@ -48,11 +48,12 @@ mk::status shared_edges(const Executor& executor, const mk::intervals& samples, 
                         int32_t* offsets, float* values, uint8_t* is_start, uint8_t* is_end,
                         const mk::scratch_view& scratch, reply out) {
   return await_report(executor, out, [&](mk::sample_report* report) {
-    const mk::edge_list edges{{offsets, samples.layout.rays() + 1},
-                              {values, capacity},
-                              rows(is_start, capacity),
-                              rows(is_end, capacity),
-                              report};
+    mk::edge_list edges;
+    edges.offsets = {offsets, samples.layout.rays() + 1};
+    edges.values = {values, capacity};
+    edges.is_start = rows(is_start, capacity);
+    edges.is_end = rows(is_end, capacity);
+    edges.report = report;
     return mk::shared_edges(executor, samples, edges, scratch);
   });
 }

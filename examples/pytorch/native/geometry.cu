@@ -11,8 +11,11 @@ template <class Executor>
 mk::status intersect_boxes(const Executor& executor, const mk::ray_batch& rays, const mk::box* boxes,
                            int64_t count, float* t_enter, float* t_exit, uint8_t* hit) {
   const int64_t n = rays.size() * count;
-  return mk::intersect_boxes(executor, rays, {boxes, count},
-                             {rows(t_enter, n), rows(t_exit, n), rows(hit, n)});
+  mk::hit_outputs output;
+  output.t_enter = rows(t_enter, n);
+  output.t_exit = rows(t_exit, n);
+  output.hit = rows(hit, n);
+  return mk::intersect_boxes(executor, rays, {boxes, count}, output);
 }
 
 template <class Executor>
@@ -33,10 +36,13 @@ template <class Executor>
 mk::status undistort(const Executor& executor, bool fisheye, const float* coefficients, int count,
                      int64_t stride, float tolerance, int iterations, int64_t n, const float* points,
                      float* output) {
-  const mk::lens_array lenses{fisheye ? mk::lens_model::fisheye : mk::lens_model::radial_tangential,
-                              {coefficients, n, count, stride, 1}};
-  return mk::undistort_points(executor, lenses, rows<2>(points, n), {tolerance, iterations},
-                              rows<2>(output, n), {});
+  mk::lens_array lenses;
+  lenses.model = fisheye ? mk::lens_model::fisheye : mk::lens_model::radial_tangential;
+  lenses.coefficients = {coefficients, n, count, stride, 1};
+  mk::undistort_options options;
+  options.tolerance = tolerance;
+  options.max_iterations = iterations;
+  return mk::undistort_points(executor, lenses, rows<2>(points, n), options, rows<2>(output, n), {});
 }
 
 }  // namespace native

@@ -35,8 +35,11 @@ template <class Executor>
 mk::status draw_grid_points(const Executor& executor, const mk::density_grid_view& state,
                             const mk::grid_update_options& options, int64_t capacity, float* positions,
                             int32_t* cells, int32_t* count, const mk::scratch_view& scratch) {
-  return mk::draw_grid_points(executor, state, options,
-                              {rows<3>(positions, capacity), rows(cells, capacity), count}, scratch);
+  mk::grid_points points;
+  points.positions = rows<3>(positions, capacity);
+  points.cells = rows(cells, capacity);
+  points.count = count;
+  return mk::draw_grid_points(executor, state, options, points, scratch);
 }
 
 template <class Executor>

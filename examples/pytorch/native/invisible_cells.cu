@@ -12,13 +12,15 @@ struct camera_reader {
 
   MARCHKIT_INLINE void operator()(int64_t i) const {
     const float* const row = numbers + 16 * i;
-    cameras[i] = {width,
-                  height,
-                  row[0],
-                  row[1],
-                  row[2],
-                  row[3],
-                  mk::pose::from_matrix(row + 4, mk::camera_axes::opencv)};
+    mk::camera camera;
+    camera.width = width;
+    camera.height = height;
+    camera.focal_x = row[0];
+    camera.focal_y = row[1];
+    camera.center_x = row[2];
+    camera.center_y = row[3];
+    camera.to_world = mk::pose::from_matrix(row + 4, mk::camera_axes::opencv);
+    cameras[i] = camera;
   }
 };
 
@@ -31,8 +33,10 @@ mk::status mark_invisible_cells(const Executor& executor, const mk::density_grid
                                 mk::camera* cameras, int64_t bytes) {
   const mk::scratch_view scratch(cameras + count, bytes - camera_array_bytes(count));
   MARCHKIT_TRY(executor.for_each(count, camera_reader{numbers, width, height, cameras}));
-  return mk::mark_invisible_cells(executor, {cameras, count}, {near_plane, mk::sight_rule::one_point}, state,
-                                  scratch);
+  mk::invisible_cell_options options;
+  options.near_plane = near_plane;
+  options.rule = mk::sight_rule::one_point;
+  return mk::mark_invisible_cells(executor, {cameras, count}, options, state, scratch);
 }
 
 }  // namespace native

@@ -8,18 +8,21 @@ namespace native {
 /// Rays, whether the spacing is in disparity, t_min and t_max (see take_per_ray).
 inline mk::ray_spacing take(word_reader& in, as<mk::ray_spacing> /*type*/) {
   const int64_t rays = in.integer();
-  const auto kind = in.integer() != 0 ? mk::spacing_kind::disparity : mk::spacing_kind::uniform;
-  return {{kind}, take_per_ray(in, rays), take_per_ray(in, rays)};
+  mk::ray_spacing along;
+  along.function.kind = in.integer() != 0 ? mk::spacing_kind::disparity : mk::spacing_kind::uniform;
+  along.t_min = take_per_ray(in, rays);
+  along.t_max = take_per_ray(in, rays);
+  return along;
 }
 
 /// Rays and their bins, edges, the CDF, the proposal's edges with their layout, and its CDF.
 inline mk::interlevel_inputs take(word_reader& in, as<mk::interlevel_inputs> /*type*/) {
   const int64_t rays = in.integer(), bins = in.integer(), edges = rays * (bins + 1);
-  mk::interlevel_inputs inputs{mk::bin_layout::dense(rays, bins),
-                               rows(in.pointer<const float>(), edges),
-                               rows(in.pointer<const float>(), edges),
-                               take(in, as<mk::ray_values>{}),
-                               {}};
+  mk::interlevel_inputs inputs;
+  inputs.layout = mk::bin_layout::dense(rays, bins);
+  inputs.edges = rows(in.pointer<const float>(), edges);
+  inputs.cdf = rows(in.pointer<const float>(), edges);
+  inputs.proposal_edges = take(in, as<mk::ray_values>{});
   inputs.proposal_cdf = rows(in.pointer<const float>(), inputs.proposal_edges.layout.capacity());
   return inputs;
 }

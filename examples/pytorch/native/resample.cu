@@ -12,7 +12,10 @@ mk::status resampled_offsets(const Executor& executor, const mk::segments& input
   using each_ray = mk::per_ray<int32_t>;
   const each_ray wanted = counts != nullptr ? each_ray(rows(counts, input.rays())) : each_ray(count);
   return await_report(executor, out, [&](mk::sample_report* report) {
-    const mk::bin_offsets output{mk::limits::samples - input.rays(), {offsets, input.rays() + 1}, {}, report};
+    mk::bin_offsets output;
+    output.capacity = mk::limits::samples - input.rays();
+    output.bins = {offsets, input.rays() + 1};
+    output.report = report;
     return mk::resampled_offsets(executor, input, wanted, output, scratch);
   });
 }

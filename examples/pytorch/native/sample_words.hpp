@@ -60,8 +60,14 @@ struct composited {
   template <class Arrays>
   Arrays over(const mk::segments& layout) const {
     const int64_t rays = layout.rays(), n = layout.capacity();
-    return {rows<3>(color, rays), rows(opacity, rays),    rows(depth, rays),
-            rows(weights, n),     rows(transmittance, n), rows(alpha, n)};
+    Arrays arrays;
+    arrays.color = rows<3>(color, rays);
+    arrays.opacity = rows(opacity, rays);
+    arrays.depth = rows(depth, rays);
+    arrays.weights = rows(weights, n);
+    arrays.transmittance = rows(transmittance, n);
+    arrays.alpha = rows(alpha, n);
+    return arrays;
   }
 };
 

@@ -18,8 +18,12 @@ inline mk::contraction take(word_reader& in, as<mk::contraction> /*type*/) {
 /// A contraction, levels, resolution.
 inline mk::grid_shape take(word_reader& in, as<mk::grid_shape> /*type*/) {
   const mk::contraction map = take(in, as<mk::contraction>{});
-  const int levels = in.narrow();
-  return {map.bounds(), {in.narrow(), in.narrow(), in.narrow()}, levels, map.kind()};
+  mk::grid_shape shape;
+  shape.bounds = map.bounds();
+  shape.contraction = map.kind();
+  shape.levels = in.narrow();
+  shape.resolution = {in.narrow(), in.narrow(), in.narrow()};
+  return shape;
 }
 
 /// A shape, bits.
@@ -33,17 +37,26 @@ inline mk::grid_view take(word_reader& in, as<mk::grid_view> /*type*/) {
 
 /// A grid, values, marks or null, a zero update count, room for the mean.
 inline mk::density_grid_view take(word_reader& in, as<mk::density_grid_view> /*type*/) {
-  const mk::mutable_grid_view grid = take(in, as<mk::mutable_grid_view>{});
-  const int64_t cells = grid.shape().cells();
-  return {grid, elements(in.pointer<float>(), cells), elements(in.pointer<uint8_t>(), cells),
-          in.pointer<uint64_t>(), in.pointer<float>()};
+  mk::density_grid_view state;
+  state.grid = take(in, as<mk::mutable_grid_view>{});
+  const int64_t cells = state.grid.shape().cells();
+  state.values = elements(in.pointer<float>(), cells);
+  state.invisible = elements(in.pointer<uint8_t>(), cells);
+  state.updates = in.pointer<uint64_t>();
+  state.mean = in.pointer<float>();
+  return state;
 }
 
 /// Count, origins, directions, t_min and t_max (see take_per_ray), mask.
 inline mk::ray_batch take(word_reader& in, as<mk::ray_batch> /*type*/) {
   const int64_t n = in.integer();
-  return {rows<3>(in.pointer<const float>(), n), rows<3>(in.pointer<const float>(), n), take_per_ray(in, n),
-          take_per_ray(in, n), rows(in.pointer<const uint8_t>(), n)};
+  mk::ray_batch rays;
+  rays.origins = rows<3>(in.pointer<const float>(), n);
+  rays.directions = rows<3>(in.pointer<const float>(), n);
+  rays.t_min = take_per_ray(in, n);
+  rays.t_max = take_per_ray(in, n);
+  rays.mask = rows(in.pointer<const uint8_t>(), n);
+  return rays;
 }
 
 /// Step, cone angle, the cap on a ray's samples, and the jitter's seed, or -1 for none.

@@ -9,7 +9,10 @@ mk::status weights_backward(const Executor& executor, const mk::intervals& sampl
                             const composited<const float>& upstream, float* grad_source, float* grad_starts,
                             float* grad_ends, const mk::scratch_view& scratch) {
   const int64_t n = samples.layout.capacity();
-  const mk::sample_gradients<> output{rows(grad_source, n), {}, rows(grad_starts, n), rows(grad_ends, n)};
+  mk::sample_gradients<> output;
+  output.source = rows(grad_source, n);
+  output.t_starts = rows(grad_starts, n);
+  output.t_ends = rows(grad_ends, n);
   return source.visit(samples, [&](const auto& each) {
     return mk::composite_backward(executor, samples, each, upstream.over<mk::composite_gradients>(samples),
                                   output, scratch);
