@@ -17,6 +17,8 @@ jobs:
       - name: Install what checking out needs
         run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git python3
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The release stage takes each release from the history.
       - uses: mamba-org/setup-micromamba@v2
       - name: Run every stage
         run: |
