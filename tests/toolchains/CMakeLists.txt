@@ -8,7 +8,7 @@ if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND MARCHKIT_HAVE_CUDA)
 endif()
 
 if(TARGET doctor)
-  add_test(NAME doctor COMMAND doctor)
-  set_tests_properties(doctor PROPERTIES PASS_REGULAR_EXPRESSION
-    "GPU: +none.*(no NVIDIA driver|too old|sees no GPU);GPU: [^\n]*sm_[0-9]+.*Kernels run;without CUDA")
+  marchkit_program(expected_verdict expected_verdict.cu)
+  add_test(NAME doctor COMMAND ${CMAKE_COMMAND} -DDOCTOR=$<TARGET_FILE:doctor>
+           -DEXPECTED=$<TARGET_FILE:expected_verdict> -P ${CMAKE_CURRENT_SOURCE_DIR}/doctor.cmake)
 endif()

@@ -1,0 +1,23 @@
+# Usage: cmake -DDOCTOR=PROGRAM -DEXPECTED=PROGRAM -P doctor.cmake
+# doctor must exit as expected_verdict does, and say each of its lines.
+cmake_minimum_required(VERSION 3.22)
+execute_process(COMMAND ${EXPECTED} OUTPUT_VARIABLE expected RESULT_VARIABLE expected_status)
+execute_process(COMMAND ${DOCTOR} OUTPUT_VARIABLE report RESULT_VARIABLE status)
+message("${report}")
+
+string(REGEX MATCHALL "[^\r\n]+" lines "${expected}")
+if(NOT lines OR NOT expected_status MATCHES "^[01]$")
+  message(FATAL_ERROR "${EXPECTED} gave no verdict: ${expected_status}")
+endif()
+foreach(line IN LISTS lines)
+  string(FIND "${report}" "${line}" position)
+  if(position EQUAL -1)
+    message(FATAL_ERROR "doctor should say: ${line}")
+  endif()
+endforeach()
+if(NOT status STREQUAL expected_status)
+  message(FATAL_ERROR "doctor should exit with ${expected_status}, not ${status}")
+endif()
+if("$ENV{MARCHKIT_REQUIRE_GPU}" STREQUAL "1" AND NOT status EQUAL 0)
+  message(FATAL_ERROR "MARCHKIT_REQUIRE_GPU=1, but kernels do not run")
+endif()
