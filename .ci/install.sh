@@ -17,6 +17,24 @@ need_toolkit() {
     -c conda-forge "cuda-version=$1" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-cccl "${@:2}"
 }
 
+# NanoVDB from Debian 14, unpacked beside the tools. Its package lists are kept apart from the system's.
+need_new_nanovdb() {
+  [[ ! -d $tools/new-nanovdb ]] || return 0
+  local work mirror
+  work=$(readlink -f "$out")/apt
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
+  local apt=(apt-get -q -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Acquire::Languages=none)
+  rm -rf "$work"
+  mkdir -p "$work/lists/partial" "$tools"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror forky main" > "$work/sources.list"
+  "${apt[@]}" update
+  (cd "$work" && "${apt[@]}" download libnanovdb-dev)
+  dpkg-deb -x "$work"/libnanovdb-dev_*.deb "$work/unpacked"
+  mv "$work/unpacked" "$tools/new-nanovdb"
+  rm -rf "$work"
+}
+
 for_build() {
   need_packages g++ git ninja-build
   have python3 || missing+=(python3)
@@ -34,6 +52,7 @@ for_checks() {
   install_missing
   need_toolkit 12.0
   need_toolkit 12.9
+  need_new_nanovdb
   [[ -d $tools/nvrtc-12.1 ]] ||
     micromamba create -y -p "$tools/nvrtc-12.1" --override-channels -c conda-forge cuda-version=12.1 cuda-nvrtc-dev
   [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"

@@ -3,12 +3,13 @@
 #include <cmath>
 #include <cstdio>
 
-#include <nanovdb/util/Primitives.h>
+#include <nanovdb/NanoVDB.h>
 #include <marchkit/batch/march.hpp>
 #include <marchkit/host/sample_buffer.hpp>
 #include <marchkit/host/workspace.hpp>
 
 #include "examples/common/device.hpp"
+#include "examples/nanovdb_ball.hpp"
 
 using namespace marchkit;
 
@@ -70,15 +71,14 @@ bool chords_are_right(const std::vector<int32_t>& offsets) {
 }
 
 int main() try {
-  const auto ball = nanovdb::createFogVolumeSphere<float>(radius, nanovdb::Vec3f(0.0f), voxel_size);
+  const std::vector<uint8_t> ball = nanovdb_ball(radius, voxel_size);
   std::vector<vec3> starts(ray_count);
   for (int i = 0; i < ray_count; ++i)
     starts[static_cast<size_t>(i)] = vec3(0.8f, -0.6f, 0.0f) * miss_distance(i) - vec3(0.72f, 0.96f, 1.6f);
 
   return common::on_device("", [&](auto executor) {
     // A NanoVDB grid is one block of bytes without pointers, so a plain copy moves it.
-    const buffer<uint8_t, decltype(executor)> bytes(executor,
-                                                    {ball.data(), static_cast<int64_t>(ball.size())});
+    const buffer bytes(executor, ball);
     const active_voxels plain{reinterpret_cast<const nanovdb::FloatGrid*>(bytes.data()), {vec3(-1), vec3(1)}};
 
     const buffer origins(executor, starts);
