@@ -4,7 +4,7 @@ source "$(dirname "$0")/../common.sh"
 
 unset CUDAARCHS
 build=$out/build
-project=(-S . -DMARCHKIT_BUILD_{EXAMPLES,TESTS,BENCH}=OFF -DMARCHKIT_OPENMP=OFF)
+project=(-S . "-DMARCHKIT_BUILD_"{EXAMPLES,TESTS,BENCH}"=OFF" -DMARCHKIT_OPENMP=OFF)
 
 # machine TOOLKIT LINE...: an empty build folder, on a machine whose nvidia-smi prints those lines.
 machine() {
