@@ -5,6 +5,8 @@ set -euo pipefail
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
 suite=${MARCHKIT_BUILD_DIR:-$root/build}/tests/suite/marchkit_tests
 export MARCHKIT_REQUIRE_GPU=1
+# One warp on the longest ray is too slow under racecheck.
+export MARCHKIT_TEST_LONG_RAY=${MARCHKIT_TEST_LONG_RAY:-17000}
 
 result=0
 for tool in memcheck racecheck initcheck synccheck; do

@@ -23,6 +23,13 @@ two_files() {
   build_and_run "${nvcc[@]}" "${@:2}" -arch=sm_75 "$out/first.o" "$out/second.o"
 }
 
+two_default_streams() {
+  "${nvcc[@]}" -O0 -c $here/default_streams.cu -o "$out/first.o"
+  "${nvcc[@]}" -O0 -DSECOND --default-stream per-thread -c $here/default_streams.cu -o "$out/second.o"
+  build_and_run "${nvcc[@]}" "$out/first.o" "$out/second.o" \
+    -Xlinker=--wrap=cudaStreamSynchronize,--wrap=cudaStreamSynchronize_ptsz
+}
+
 # under_nvrtc VERSION FOLDER
 under_nvrtc() {
   local cuda_target=$2/targets/x86_64-linux
@@ -31,8 +38,35 @@ under_nvrtc() {
   LD_LIBRARY_PATH=$cuda_target/lib "$out/nvrtc" "$1" "$root/include" "$out/layers.cu" "$root/$here/own_kernels.cu"
 }
 
+# catches FILE LINE TEXT: with LINE added to a copy of FILE, includes.py says TEXT.
+catches() {
+  rm -rf "$out/copy"
+  mkdir -p "$out/copy/examples"
+  cp -r include "$out/copy"
+  echo "$2" >> "$out/copy/$1"
+  if python3 .ci/includes.py "$out/copy" > "$out/said"; then return 1; fi
+  grep -F "$3" "$out/said"
+}
+
+wrong_includes_are_caught() {
+  local library=include/marchkit
+  catches $library/core/bits.hpp '#include "../ray/ray.hpp"' "of a higher layer"
+  catches $library/core/traits.hpp '#include "span.hpp"' "include each other"
+  catches $library/batch/scan.hpp '#include "../exec/cpu.hpp"' "includes the executor"
+  catches $library/batch/detail/resample/bin_writer.hpp '#include "../../convert.hpp"' "the public algorithm"
+  catches $library/batch/detail/segments/slicing.hpp '#include "../grid/grid_index.hpp"' "may not use"
+  catches $library/batch/detail/tile.hpp 'namespace marchkit {}' "is private"
+  catches $library/batch/scan.hpp 'namespace detail {}' "is public"
+  catches $library/batch/scan.hpp '// The scratch is prune_scratch_bytes(layout).' "neither gives it"
+  catches $library/batch/rays.hpp 'status validate(const camera& eye);' "its validate() is in"
+  catches examples/a.cu 'marchkit::detail::nothing x;' "reaches into"
+}
+
+check "includes point one way" python3 .ci/includes.py
+check "wrong includes are caught" wrong_includes_are_caught
 check "each header alone" each_header_alone
 check "two files for different architectures" two_files sm_90
+check "two files with different default streams" two_default_streams
 check "two files with -rdc" two_files sm_75 -rdc=true
 check "beside float3 operators, with PyTorch's half flags, fast maths, -fno-exceptions and -rdc" \
   build_and_run "${nvcc[@]}" -arch=sm_75 -rdc=true --use_fast_math -Xcompiler=-fno-exceptions \

@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# The property tests and the segment engine's, or the test files named, under clang's ASan and UBSan.
+# The whole suite, or the test files named, on the CPU and the simulated warp under clang's ASan and UBSan.
 source "$(dirname "$0")/../common.sh"
 
 files=("$@")
-(($# > 0)) || files=(tests/suite/{march/march_property_test.cpp,segments/scan_test.cu,composite/{composite,accumulate}_test.cu})
+(($# > 0)) || mapfile -t files < <(sources 'tests/suite/*_test.*')
 
-check "ASan and UBSan" build_and_run clang++-22 "${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS \
-  -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all \
-  -pthread -x c++ "${files[@]}" tests/support/*.c*
+# Long enough for several levels of blocks. The full length would take many minutes unoptimised.
+export MARCHKIT_TEST_LONG_RAY=17000
+
+check "ASan and UBSan on ${#files[@]} test files" build_and_run clang++-22 "${cxx_flags[@]}" \
+  -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
+  -fsanitize=address,undefined -fno-sanitize-recover=all -pthread -x c++ "${files[@]}" tests/support/*.c*

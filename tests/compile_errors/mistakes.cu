@@ -1,5 +1,6 @@
 // Each `#if MISTAKE == n` block must fail to compile, and its first error must hold the text after the
-// number. Those from 100 on go through nvcc, and the others through the C++ compiler. See run.sh.
+// number; or compile, if that text is a warning. Those from 100 on go through nvcc, those from 200 on through
+// clang, and the others through the C++ compiler. See run.sh.
 #if defined(__CUDACC__)
 #include <marchkit/marchkit.cuh>
 #else
@@ -82,6 +83,36 @@ void mistakes(const arrays& a) {
 #include <marchkit/exec/gpu.cuh>
 #else
   check(build_grid_where(cpu{}, host_predicate{}, a.grid));
+#endif
+}
+
+void dangling([[maybe_unused]] arrays& a, composite_options& options) {
+  using floats = std::vector<float>;
+#if MISTAKE == 30  // warning: this view would outlive the temporary that owns its memory
+  options.background = floats{1};
+#elif MISTAKE == 31   // warning: this view would outlive the temporary that owns its memory
+  options.background = interleaved<3>(floats{1, 1, 1});
+#elif MISTAKE == 32   // warning: this view would outlive the temporary that owns its memory
+  a.floats = make_buffer<float>(cpu{}, 1);
+#elif MISTAKE == 33   // warning: this view would outlive the temporary that owns its memory
+  a.rays.origins = std::vector<vec3>(1);
+#elif MISTAKE == 34   // warning: this view would outlive the temporary that owns its memory
+  a.rays.t_max = floats{1};
+#elif MISTAKE == 35   // warning: this view would outlive the temporary that owns its memory
+  a.rays = ray_buffer(cpu{}, 1);
+#elif MISTAKE == 36   // warning: this view would outlive the temporary that owns its memory
+  a.scratch = workspace(cpu{});
+#elif MISTAKE == 37   // warning: this view would outlive the temporary that owns its memory
+  a.grid = occupancy_grid(cpu{}, a.grid.shape(), occupancy::full);
+#elif MISTAKE == 130  // warning: this view would outlive the temporary that owns its memory
+  options.background = floats{1};
+#elif MISTAKE == 201  // warning: will be destroyed at the end of the full-expression
+  const view<const float> kept = floats{1};
+#elif MISTAKE == 202  // warning: will be destroyed at the end of the full-expression
+  const composite_options kept{floats{1}};
+#else
+  options.background = a.floats.first(1);
+  check(compute_weights(cpu{}, a.samples, from_alpha(floats{1}), floats{0}, workspace(cpu{})));
 #endif
 }
 

@@ -5,6 +5,7 @@
 
 #include "detail/composite/accumulation.hpp"
 #include "detail/composite/ray_spreading.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

@@ -3,6 +3,7 @@
 #include "background.hpp"
 #include "detail/composite/composite_operation.hpp"
 #include "opacity_source.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

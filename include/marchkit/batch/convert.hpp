@@ -61,7 +61,7 @@ status offsets_from_packed_info(const Executor& executor, view<Index, 2> packed_
   return detail::convert_to_offsets(executor, check, conversion, packed_info.rows());
 }
 
-/// Counts (2, 0, 1) give (0, 2, 2, 3). Like march(), it keeps the leading rays that fit the capacity and
+/// Counts (2, 0, 1) give (0, 2, 2, 3). It keeps the leading rays that fit the capacity and
 /// fills in the optional report, where a negative count is an invalid ray. The scratch is
 /// march_scratch_bytes(rays).
 template <class Executor, class Counts>

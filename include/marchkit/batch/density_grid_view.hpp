@@ -9,7 +9,7 @@ namespace marchkit {
 /// checkpoint.
 struct density_grid_view {
   mutable_grid_view grid;
-  /// Opacity per step, never negative or NaN. Call threshold_grid() after editing them.
+  /// Opacity per step, never negative or NaN. After editing them, call threshold_grid(), in grid_update.hpp.
   span<float> values;
   /// Optional. A cell with a non-zero mark is never visited, never occupied and left out of the mean.
   span<uint8_t> invisible;

@@ -6,6 +6,7 @@
 
 #include "detail/composite/depth_moments.hpp"
 #include "detail/composite/median_depth.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

@@ -3,6 +3,7 @@
 // Mip-NeRF 360's distortion loss. Its accuracy does not depend on how far along the ray the samples lie.
 
 #include "detail/composite/distortion.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

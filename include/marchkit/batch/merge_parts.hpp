@@ -10,7 +10,7 @@
 
 namespace marchkit {
 
-/// What composite() gives for each ray, or the gradients of that.
+/// What compositing gives for each ray, or the gradients of that.
 template <class T = float>
 struct ray_sums {
   view<T, dynamic_channels> color = {};

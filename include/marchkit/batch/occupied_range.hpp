@@ -11,7 +11,7 @@ struct range_outputs {
 };
 
 /// Where each ray enters its first occupied cell and leaves its last, within [t_min, t_max]: the ends of
-/// march_cells(), with the same grids. The outputs may be the rays' own t_min and t_max.
+/// march_ray_cells(), with the same grids. The outputs may be the rays' own t_min and t_max.
 template <class Executor, class Grid>
 status occupied_range(const Executor& executor, const ray_batch& rays, const Grid& grid,
                       const range_outputs& output) {
@@ -24,7 +24,7 @@ status occupied_range(const Executor& executor, const ray_batch& rays, const Gri
                               output);
 }
 
-/// For any grid: the start of each ray's first sample in march() and the end of its last, whatever
+/// For any grid: the start of each ray's first sample in march_ray() and the end of its last, whatever
 /// max_samples_per_ray is.
 template <class Executor, class Grid>
 status occupied_range(const Executor& executor, const ray_batch& rays, const Grid& grid,

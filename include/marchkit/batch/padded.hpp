@@ -4,6 +4,7 @@
 // channels. Each function is the other's gradient. The arrays must not overlap.
 
 #include "detail/segments/padding.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 
@@ -21,7 +22,8 @@ status to_padded(const Executor& executor, const segments& layout, const Packed&
   return executor.for_each(padded.rows() * padded.channels(), task);
 }
 
-/// Samples past a ray's first samples_per_ray become zero. To pack by a mask, prune() a dense layout.
+/// Samples past a ray's first samples_per_ray become zero. To pack by a mask, give a dense layout to prune(),
+/// in prune.hpp.
 template <class Executor, class Padded>
 status from_padded(const Executor& executor, const segments& layout, const Padded& padded,
                    int64_t samples_per_ray, view<detail::stored_in<const Padded>, dynamic_channels> packed) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeps some of the samples, in order. The output is as march()'s: if it is too small, the leading rays that
+// Keeps some of the samples, in order. If the output is too small, the leading rays that
 // fit are kept whole and the report gives the capacity needed. The optional `source_indices`, of the output's
 // capacity and index type, says where each kept sample came from. No output may overlap an input.
 

@@ -22,9 +22,10 @@ struct render_outputs {
   view<ray_end> ending = {};   ///< Whether a limit cut it short.
 };
 
-/// march(), the field and composite() in one launch that stores no samples and needs no scratch. The field is
-/// a functor from `const sample&`, and optionally the ray's index, to `radiance` or `field_values<Channels>`.
-/// It may also be called for up to 31 samples past an early stop, which do not count.
+/// Marches, evaluates the field and composites, in one launch that stores no samples and needs no scratch.
+/// The field is a functor from `const sample&`, and optionally the ray's index, to `radiance` or
+/// `field_values<Channels>`. It may also be called for up to 31 samples past an early stop, which do not
+/// count.
 template <class Executor, class Grid, class Field>
 status render(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& field,
               const render_options& options, const render_outputs& output) {

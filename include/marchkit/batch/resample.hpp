@@ -65,7 +65,7 @@ status resample_edges(const Executor& executor, const intervals& samples, view<c
 }
 
 /// A packed layout for the output of either convention: `counts` bins on each ray, and none on a ray that is
-/// empty in `input`. Like march(), it keeps the leading rays that fit the capacity; the report counts a ray
+/// empty in `input`. It keeps the leading rays that fit the capacity; the report counts a ray
 /// with a negative count as invalid. The scratch is bin_offsets_scratch_bytes(rays).
 template <class Executor>
 status resampled_offsets(const Executor& executor, const segments& input, const per_ray<int32_t>& counts,

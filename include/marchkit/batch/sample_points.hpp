@@ -2,6 +2,7 @@
 
 #include "../ray/path.hpp"
 #include "detail/geometry/sample_points.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

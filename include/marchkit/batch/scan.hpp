@@ -5,6 +5,7 @@
 // the same array as its input. The scratch is segment_scratch_bytes(layout, sizeof(value)).
 
 #include "detail/segments/scan_operations.hpp"
+#include "scratch_sizes.hpp"
 
 namespace marchkit {
 

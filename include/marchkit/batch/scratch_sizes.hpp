@@ -8,7 +8,7 @@
 
 namespace marchkit {
 
-/// The scratch of march(), march_count(), march_write() and march_cells(): 128 bytes a ray, plus at most
+/// The scratch of every call that marches, or packs rays by their counts: 128 bytes a ray, plus at most
 /// 8 MiB and 8 KiB. It also serves any smaller batch.
 constexpr int64_t march_scratch_bytes(int64_t rays) {
   // Small batches get extra room, for their long rays.
@@ -19,12 +19,10 @@ constexpr int64_t march_scratch_bytes(int64_t rays) {
 /// layout.longest_ray() is at most 2,048. It also serves any layout whose rays(), capacity() and
 /// longest_ray() are no larger. Pass `value_bytes` for a scan or reduction of a type larger than 16 bytes.
 constexpr int64_t segment_scratch_bytes(const segments& layout, int64_t value_bytes = 0) {
-  if (layout.longest_ray() <= detail::longest_unsplit_ray) return 0;
-  const int64_t summary_bytes = value_bytes <= 16 ? 32 : value_bytes + 16;
-  return detail::slicing::count(layout) * (2 * summary_bytes + 8) + 2 * detail::scratch_arena::alignment;
+  return detail::piece_scratch_bytes(layout, value_bytes);
 }
 
-/// The scratch of resampled_offsets() and merged_offsets().
+/// The scratch of the calls that make a bin_offsets.
 constexpr int64_t bin_offsets_scratch_bytes(int64_t rays) { return detail::ray_packer::scratch_bytes(rays); }
 
 }  // namespace marchkit

@@ -52,7 +52,7 @@ status merge_edges(const Executor& executor, const ray_values& coarse, const ray
   return executor.for_each_group(rays, detail::merge_pass{{}, coarse, fine, output, sources});
 }
 
-/// A packed layout for merge_edges(), from the layouts of its inputs. Like march(), it keeps the leading rays
+/// A packed layout for merge_edges(), from the layouts of its inputs. It keeps the leading rays
 /// that fit the capacity. The scratch is bin_offsets_scratch_bytes(rays).
 template <class Executor>
 status merged_offsets(const Executor& executor, const segments& coarse, const segments& fine,

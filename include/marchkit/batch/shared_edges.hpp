@@ -21,7 +21,7 @@ constexpr int64_t shared_edges_scratch_bytes(int64_t rays) {
 
 /// Lists each ray's edges, once where a sample ends exactly at the next one's start: nerfacc's RayIntervals.
 /// So the samples [0, 1], [1, 2] and [3, 4] give the edges (0, 1, 2, 3, 4), is_start (1, 1, 0, 1, 0) and
-/// is_end (0, 1, 1, 0, 1). An empty ray has no edges. Like march(), it keeps the leading rays that fit the
+/// is_end (0, 1, 1, 0, 1). An empty ray has no edges. It keeps the leading rays that fit the
 /// capacity. No output may overlap an input. The scratch is shared_edges_scratch_bytes(rays).
 template <class Executor>
 status shared_edges(const Executor& executor, const intervals& samples, const edge_list& output,

@@ -5,6 +5,7 @@
 
 #include "../ray/surface.hpp"
 #include "detail/composite/surface_passes.hpp"
+#include "opacity_source.hpp"
 
 namespace marchkit {
 

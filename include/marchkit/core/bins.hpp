@@ -28,7 +28,7 @@ struct bin_layout {
 };
 
 /// Bins as output, into the caller's memory. Every array is optional, and layout.edges is needed only with
-/// `edges`. Pass it on as the samples of composite(), or as the edges of a later call.
+/// `edges`. Pass it on as the samples to composite, or as the edges of a later call.
 struct ray_bins {
   bin_layout layout;
   span<float> t_starts = {}, t_ends = {};  ///< A row per bin.

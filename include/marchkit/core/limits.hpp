@@ -8,7 +8,7 @@ namespace marchkit::limits {
 inline constexpr int64_t rays = 0x7fff0000;
 /// Samples that one call stores or reads. A march counts past it, in 64 bits.
 inline constexpr int64_t samples = 0x7fff0000;
-/// Samples on a short ray: see segments::with_longest_ray().
+/// Samples on a short ray: see segments::with_longest_ray(), in segments.hpp.
 inline constexpr int short_ray = 2048;
 /// Channels of one sample.
 inline constexpr int channels = 1 << 16;

@@ -44,7 +44,8 @@ MARCHKIT_INLINE constexpr float random_uniform(uint64_t seed, uint64_t counter, 
 struct random_stream {
   uint64_t seed = 0;
   uint64_t counter = 0;
-  /// Optional, in the executor's memory. A replayed graph draws afresh once advance_counter() moves it.
+  /// Optional, in the executor's memory. A replayed graph draws afresh once advance_counter(), in
+  /// batch/random.hpp, moves it.
   const uint64_t* device_counter = nullptr;
   /// The global index of the call's first ray, when a batch is split over calls or GPUs.
   uint64_t first_index = 0;

@@ -12,7 +12,7 @@ namespace marchkit {
 ///   - offsets that are negative, not sorted or past the arrays;
 ///   - a sample that ends before it starts;
 ///   - samples out of order, for a depth, a distortion loss or resampling, and unsorted edges or keys;
-///   - an index that is repeated in gather_samples_backward(), or in a ray's order of parts;
+///   - an index that is repeated in the backward pass of a gather, or in a ray's order of parts;
 ///   - on the GPU, pageable host memory and the memory of another device.
 ///
 /// Reading an array waits for the stream. A graph capture forbids that, so there a call on packed offsets is

@@ -31,7 +31,7 @@ struct gpu_options {
   bool early_launch = true;
 };
 
-/// The result of a CUDA call as a status, for MARCHKIT_TRY() or check(). `step` names the call in the
+/// The result of a CUDA call as a status, to return or to throw. `step` names the call in the
 /// message, and must outlive the status, as a string literal does.
 inline status cuda_status(cudaError_t error, const char* step) {
   if (error == cudaSuccess) return {};

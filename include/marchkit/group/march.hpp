@@ -52,9 +52,9 @@ MARCHKIT_INLINE marched group_walk(const Group& group, const planned_path& plan,
 
 }  // namespace detail
 
-/// Marches one ray with all lanes of a group, giving exactly the samples of march(). Every lane passes the
-/// same ray. For each round that has a sample, every lane calls `bool visit(lane_sample)`; they return true
-/// together to go on. `index` is the ray's place in its batch, which picks its jitter.
+/// Marches one ray with all lanes of a group, giving exactly the samples of march_ray(). Every lane passes
+/// the same ray. For each round that has a sample, every lane calls `bool visit(lane_sample)`; they return
+/// true together to go on. `index` is the ray's place in its batch, which picks its jitter.
 template <class Group, class Grid, class Visitor>
 MARCHKIT_INLINE marched group_march(const Group& group, const ray& r, const Grid& grid,
                                     const march_options& options, Visitor&& visit, int64_t index = 0) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Grids over other libraries' memory, marched in place. They test every step; import_grid() makes a copy
-// that skips empty space.
+// Grids over other libraries' memory, marched in place. They test every step; import_grid(), in
+// batch/grid_ops.hpp, makes a copy that skips empty space.
 
 #include "../core/view.hpp"
 #include "grid_geometry.hpp"

@@ -13,8 +13,8 @@ MARCHKIT_INLINE int64_t grid_words(const grid_shape& shape) {
   return validate(shape).ok() ? detail::grid_storage(shape).words : 0;
 }
 
-/// Reads a bit-packed occupancy grid in somebody else's memory, once build_grid() or fill_grid() has
-/// written it. Its queries run where that memory is.
+/// Reads a bit-packed occupancy grid in somebody else's memory, once a call of batch/grid.hpp has written it.
+/// Its queries run where that memory is.
 class grid_view {
  public:
   grid_view() = default;

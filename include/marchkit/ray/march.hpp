@@ -89,7 +89,7 @@ class ray_marcher {
   uint32_t pending_ = 0;
 };
 
-/// Marches in one thread, giving exactly the samples of march():
+/// Marches in one thread, giving exactly the samples of march(), in batch/march.hpp:
 ///
 ///   for (sample s : march_ray(r, grid, options)) optical_depth += fog(s.position) * s.width();
 ///

@@ -114,8 +114,8 @@ class cell_marcher {
   ray_end ending_ = ray_end::complete;
 };
 
-/// Marches cell by cell in one thread, giving exactly the intervals of march_cells(). A contracted grid
-/// gives none, and ray_end::invalid.
+/// Marches cell by cell in one thread, giving exactly the intervals of march_cells(), in
+/// batch/march_cells.hpp. A contracted grid gives none, and ray_end::invalid.
 template <class Grid>
 MARCHKIT_INLINE cell_marcher<Grid> march_ray_cells(const ray& r, const Grid& grid) {
   return {r, grid};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../core/limits.hpp"
 #include "../core/vec3.hpp"
 
 namespace marchkit {

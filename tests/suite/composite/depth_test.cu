@@ -80,7 +80,11 @@ void check_by_formula(const backend<Executor>& on, const ray_shape& shape, const
   const double least = mk::depth_options{}.min_opacity;
   const moments exact = exact_moments(shape, w, least), result = run_moments(on, shape, w);
   CHECK_CLOSE(result.expected, exact.expected);
-  CHECK_CLOSE(result.variance, exact.variance);
+  // The squares are summed about a float, which is up to a unit in its last place from the mean.
+  reals squares = exact.variance;
+  for (size_t ray = 0; ray < squares.size(); ++ray)
+    squares[ray] += std::pow(0x1p-23 * exact.expected[ray], 2);
+  CHECK_SUMS(result.variance, exact.variance, squares);
 
   reals opacity(shape.rays()), spread(shape.rays());
   shape.each_sample([&](int ray, int i) {
@@ -104,7 +108,7 @@ void check_by_formula(const backend<Executor>& on, const ray_shape& shape, const
         std::isinf(m) ? m : (deviation * deviation - (faint ? 2 * lean * m : variance)) / z;
     of_variance.by_start[i] = oracle::times(w[i] / z, deviation - lean);
     mean_size[i] = reach / z;
-    variance_size[i] = (reach * reach + (faint ? 2 * lean * m : variance)) / z;
+    variance_size[i] = (reach * reach + (faint ? 2 * lean * m : squares[ray])) / z;
     edge_size[i] = oracle::times(w[i] / z, reach + lean);
   });
   const moment_slopes mean_slopes = run_gradients(on, shape, w, {ones, none}),

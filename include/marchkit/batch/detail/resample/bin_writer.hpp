@@ -12,6 +12,9 @@ struct no_spacing {
   MARCHKIT_INLINE static float to_t(float edge) { return edge; }
 };
 
+/// For low <= high. Clamped, since the halves of denormals round.
+MARCHKIT_INLINE float middle_of(float low, float high) { return fminf(fmaxf(halfway(low, high), low), high); }
+
 /// One ray of a ray_bins. Map takes an edge to the distance that goes into t_starts and t_ends.
 template <class Map>
 class bin_writer {
@@ -37,7 +40,7 @@ class bin_writer {
   /// Edge k, and the midpoint of the bin that it ends.
   MARCHKIT_INLINE void edge_and_midpoint(int k, float previous, float value) const {
     edge(k, value);
-    if (k > 0) center(k - 1, halfway(previous, value));
+    if (k > 0) center(k - 1, middle_of(previous, value));
   }
 
  private:

@@ -38,7 +38,7 @@ MARCHKIT_INLINE void write_from_centers(const Group& group, const Source& source
   const int n = out.bins();
   float first_edge = source.low(), last_edge = source.high();
   for_each_quantile(group, source, n, offset, [&](int k, float previous, float center) {
-    const float edge = halfway(previous, center);
+    const float edge = middle_of(previous, center);
     out.center(k, center);
     if (k == 0) return;
     out.inner_edge(k, edge);

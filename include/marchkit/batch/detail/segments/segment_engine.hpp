@@ -10,7 +10,6 @@
 // Invariant: each sample is swept once, and the order in which terms combine depends only on the layout.
 // Nothing is atomic, so the same call gives the same bits.
 
-#include "../../scratch_sizes.hpp"
 #include "../arguments.hpp"
 #include "piece_blocks.hpp"
 #include "ray_gathering.hpp"
@@ -252,7 +251,7 @@ status run_segments(const Executor& executor, arguments<Executor>& check, const 
   static_assert(sizeof(carries) <= 32 || sizeof(carries) <= value_bytes + 16);
   scratch_arena arena;
   MARCHKIT_TRY(
-      check.scratch(scratch, engine::summarises ? segment_scratch_bytes(layout, value_bytes) : 0, arena)
+      check.scratch(scratch, engine::summarises ? piece_scratch_bytes(layout, value_bytes) : 0, arena)
           .result());
   if (layout.rays() == 0) return {};
 

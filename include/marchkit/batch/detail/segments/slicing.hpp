@@ -10,6 +10,7 @@
 
 #include "../../../core/segments.hpp"
 #include "../../../group/scan.hpp"
+#include "../scratch_arena.hpp"
 
 namespace marchkit::detail {
 
@@ -102,5 +103,12 @@ struct slicing {
     return start_of(static_cast<int>(lesser(last, static_cast<uint32_t>(rays()))));
   }
 };
+
+/// Room for the two summaries and the two long rays of each slice.
+constexpr int64_t piece_scratch_bytes(const segments& layout, int64_t value_bytes) {
+  if (layout.longest_ray() <= longest_unsplit_ray) return 0;
+  const int64_t summary_bytes = value_bytes <= 16 ? 32 : value_bytes + 16;
+  return slicing::count(layout) * (2 * summary_bytes + 8) + 2 * scratch_arena::alignment;
+}
 
 }  // namespace marchkit::detail
