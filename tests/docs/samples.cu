@@ -46,6 +46,11 @@ status checking_mode(cudaStream_t stream) {
 #include "errors_1.inc"
   return ex.synchronize();
 }
+
+status plain_edges(cudaStream_t stream) {
+#include "concepts_1.inc"
+  return ex.synchronize();
+}
 #endif
 
 struct density_field {
