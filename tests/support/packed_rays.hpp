@@ -6,6 +6,7 @@
 #include <random>
 
 #include <marchkit/batch/detail/segments/segment_engine.hpp>
+#include <marchkit/batch/scratch_sizes.hpp>
 
 #include "tests/oracle/along_rays.hpp"
 #include "tests/support/test.hpp"
