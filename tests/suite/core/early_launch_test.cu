@@ -45,9 +45,9 @@ void check_graph_edges(bool early_launch) {
 }  // namespace
 #endif
 
-GPU_TEST_IN("gpu", "without early launch, a captured graph has plain edges") {
+GPU_TEST_IN("graph", "without early launch, a captured graph has plain edges") {
   TESTING_ON_GPU(check_graph_edges(false));
 }
-GPU_TEST_IN("gpu", "early launch shows in a captured graph where the GPU has it") {
+GPU_TEST_IN("graph", "early launch shows in a captured graph where the GPU has it") {
   TESTING_ON_GPU(check_graph_edges(true));
 }

@@ -199,8 +199,8 @@ BACKEND_TEST("geometry calls refuse bad arguments by name, and accept empty batc
   CHECK(refused(mk::camera_rays(executor, mk::camera::pinhole(2, 1, 0.0f, {}), two, two), "camera"));
   CHECK(refused(mk::camera_rays(executor, mk::camera::pinhole(-2, -1, 1.0f, {}), two, two), "camera"));
   CHECK(refused(mk::camera_rays(executor, mk::camera::pinhole(2, 1, 1.0f, {}), two, one), "directions"));
-  const mk::pose straight_up = mk::pose::look_at(vec3(), {0, 1, 0});
-  CHECK(refused(mk::camera_rays(executor, mk::camera::pinhole(2, 1, 1.0f, straight_up), two, two),
+  const mk::pose aimless = mk::pose::look_at({0, 1, 0}, {0, 1, 0});
+  CHECK(refused(mk::camera_rays(executor, mk::camera::pinhole(2, 1, 1.0f, aimless), two, two),
                 "camera.to_world"));
   CHECK(refused(mk::contract(executor, {flat_box, kind::tanh}, two, two), "contraction.bounds"));
   CHECK(refused(mk::contract(executor, map, two, one), "unit"));

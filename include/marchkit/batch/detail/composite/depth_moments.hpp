@@ -78,6 +78,7 @@ struct depth_operation : moment_operation {
 /// A scan each way gives every sample its ray's totals, with nothing stored for each ray.
 struct depth_gradient_operation : moment_operation {
   static constexpr bool needs_rays = true;
+  static constexpr int resident_warps = 12;
 
   monoid<central_moments, plus> backward;
   view<const float> grad_expected, grad_variance;

@@ -19,6 +19,7 @@ struct midpoint_tile {
 template <class T>
 struct point_operation : segment_operation {
   static constexpr bool needs_rays = true;
+  static constexpr int resident_warps = 28;
 
   view<const float, 3> origins, directions;
   intervals samples;
