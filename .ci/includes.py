@@ -1,4 +1,4 @@
-"""Usage: includes.py [ROOT]. Checks that the headers' includes point one way, and that what is private stays so.
+"""Usage: includes.py [ROOT]. Checks that includes point one way, and that what is private stays so.
 
 docs/architecture.md gives the rules.
 """
@@ -100,7 +100,7 @@ def reached_from(header: Header, headers: dict[str, Header]) -> set[Header]:
 
 
 def missing_names(header: Header, headers: dict[str, Header]) -> Iterator[str]:
-    """A public header gives each call that its comments name, or says where it is, and its types' validate()."""
+    """A public header gives its types' validate(), and gives or locates each call that it names."""
     if header.private:
         return
     reached = reached_from(header, headers)
@@ -110,7 +110,9 @@ def missing_names(header: Header, headers: dict[str, Header]) -> Iterator[str]:
     )
     types = re.findall(r"^(?:struct|class) (\w+)", header.code, re.MULTILINE)
     elsewhere = [other for other in headers.values() if other not in reached and not other.private]
-    located = {name for other in elsewhere if Path(other.name).name in header.comments for name in other.functions}
+    located = {
+        name for other in elsewhere if Path(other.name).name in header.comments for name in other.functions
+    }
     for other in elsewhere:
         for name in (named - given - located) & other.functions:
             yield f"names {name}(), but neither gives it nor says that it is in {other.name}"

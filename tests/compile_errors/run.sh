@@ -14,7 +14,8 @@ compile() {
   elif (($1 >= 200)); then
     "${CLANGXX:-clang++}" -fsyntax-only -x c++ "${flags[@]}"
   else
-    "${CUDACXX:-nvcc}" -ptx -o /dev/null "${flags[@]}"
+    # Its warnings come from the host compiler, so it must get that far.
+    "${CUDACXX:-nvcc}" -c -o /dev/null "${flags[@]}"
   fi
 }
 

@@ -80,10 +80,10 @@ void check_by_formula(const backend<Executor>& on, const ray_shape& shape, const
   const double least = mk::depth_options{}.min_opacity;
   const moments exact = exact_moments(shape, w, least), result = run_moments(on, shape, w);
   CHECK_CLOSE(result.expected, exact.expected);
-  // The squares are summed about a float, which is up to a unit in its last place from the mean.
+  // Deviations are measured from a float, which is up to a unit in its last place from the mean.
+  const auto last_place = [&](size_t ray) { return 0x1p-23 * exact.expected[ray]; };
   reals squares = exact.variance;
-  for (size_t ray = 0; ray < squares.size(); ++ray)
-    squares[ray] += std::pow(0x1p-23 * exact.expected[ray], 2);
+  for (size_t ray = 0; ray < squares.size(); ++ray) squares[ray] += std::pow(last_place(ray), 2);
   CHECK_SUMS(result.variance, exact.variance, squares);
 
   reals opacity(shape.rays()), spread(shape.rays());
@@ -99,7 +99,8 @@ void check_by_formula(const backend<Executor>& on, const ray_shape& shape, const
                  variance = exact.variance[ray];
     if (std::isinf(mean)) return;
     const bool faint = opacity[ray] < least;
-    const double m = shape.midpoint(i), deviation = m - mean, reach = std::fabs(deviation) + spread[ray] / z;
+    const double m = shape.midpoint(i), deviation = m - mean,
+                 reach = std::fabs(deviation) + spread[ray] / z + last_place(ray);
     // The sum of w (m - mean), over z. It is 0 unless z is the constant.
     const double lean = mean * (1 - opacity[ray] / z);
     of_mean.by_weight[i] = (faint ? m : deviation) / z;
