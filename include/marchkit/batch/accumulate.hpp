@@ -28,7 +28,7 @@ status accumulate(const Executor& executor, const segments& layout, view<const f
       return detail::accumulate_wide(executor, check, layout, weights, any, output);
     } else {
       const detail::narrow_accumulation<stored, channels> op{
-          {}, {}, weights, detail::with_channels<channels>(any), detail::with_channels<channels>(output)};
+          {{}, {}, weights, detail::with_channels<channels>(any), detail::with_channels<channels>(output)}};
       return detail::run_segments(executor, check, layout, op, scratch);
     }
   });

@@ -56,9 +56,8 @@ status update_grid(const Executor& executor, const Field& field, const grid_upda
   const detail::grid_draw draw(state, options, arena);
   const detail::mean_reducer sums(draw.planes.bundling(), arena);
   MARCHKIT_TRY(draw.ranks.count(executor));
-  MARCHKIT_TRY(executor.for_each_group(
-      sums.bundles,
-      detail::field_visitor<Field>{draw, field, detail::value_rule(options), sums.bundle_sums}));
+  MARCHKIT_TRY(
+      detail::visit_with_field(executor, draw, field, detail::value_rule(options), sums.bundle_sums));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 

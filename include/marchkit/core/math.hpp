@@ -114,6 +114,15 @@ MARCHKIT_INLINE float add_weighed(float weight, float x, float sum) {
   return weight == 0.0f ? sum : add_product(weight, x, sum);
 }
 
+/// Also if infinities of both signs meet.
+template <int Count>
+MARCHKIT_INLINE bool any_nan(const float (&values)[Count]) {
+  float sum = values[0];
+  MARCHKIT_UNROLL
+  for (int i = 1; i < Count; ++i) sum += values[i];
+  return is_nan(sum);
+}
+
 /// (a + b) / 2, which is finite if they are.
 MARCHKIT_INLINE float halfway(float a, float b) { return add_product(0.5f, a, 0.5f * b); }
 

@@ -30,14 +30,17 @@ class group_compositor {
     const uint32_t visible = group.ballot(!(transmittance < threshold_));
     if (visible == 0) return {};
     seen_ = group.shuffle(through, detail::highest_bit(visible));
-    const contribution share =
-        transmittance < threshold_ ? contribution{} : contribution{transmittance * light.opacity, true};
-    own_.depth = detail::add_weighed(share.weight, midpoint, own_.depth);
-    MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c)
-      own_.color[c] = detail::add_weighed(share.weight, values[c], own_.color[c]);
-    if (++rounds_ % rounds_in_float == 0) settle();
-    return share;
+    const bool counts = !(transmittance < threshold_);
+    const float weight = counts ? transmittance * light.opacity : 0.0f;
+    // A weight of 0 adds 0, even beside an infinity.
+    if (weight != 0.0f) {
+      own_.depth = detail::add_product(weight, midpoint, own_.depth);
+      MARCHKIT_UNROLL
+      for (int c = 0; c != Channels; ++c)
+        own_.color[c] = detail::add_product(weight, values[c], own_.color[c]);
+    }
+    if (++rounds_ % rounds_in_float == 0) settle(group);
+    return {weight, counts};
   }
 
   /// Whether later samples would be left out. The same in every lane.
@@ -46,39 +49,51 @@ class group_compositor {
   /// The sums so far, in every lane.
   template <class Group>
   MARCHKIT_INLINE composited<Channels> result(const Group& group) const {
-    composited<Channels> sums = own_;
-    sums.light = seen_;
-    if (rounds_ >= rounds_in_float) {
-      sums.light = {reaching_ * seen_.transmittance,
-                    static_cast<float>(settled_.opacity + reaching_ * seen_.opacity)};
-      sums.depth = static_cast<float>(settled_.depth + own_.depth);
-      MARCHKIT_UNROLL
-      for (int c = 0; c != Channels; ++c)
-        sums.color[c] = static_cast<float>(settled_.color[c] + own_.color[c]);
-    }
-    sums.depth = group_reduce(group, sums.depth);
+    composited<Channels> sums = reduced(group);
+    if (rounds_ < rounds_in_float) return sums;
+    sums.light = {reaching_ * seen_.transmittance, settled(group, opacity_sum) + reaching_ * seen_.opacity};
+    sums.depth += settled(group, depth_sum);
     MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c) sums.color[c] = group_reduce(group, sums.color[c]);
+    for (int c = 0; c != Channels; ++c) sums.color[c] += settled(group, color_sums + c);
     return sums;
   }
 
  private:
   /// Floats would drift over many more, and doubles are slow on most GPUs.
   static constexpr uint32_t rounds_in_float = 256;
+  /// The sums of the earlier rounds are dealt out to the lanes, so that a warp spends one double on them all.
+  /// Sum i is in lane i % size, at settled_[i / size].
+  static constexpr int transmittance_sum = 0, opacity_sum = 1, depth_sum = 2, color_sums = 3;
 
-  struct settled_sums {
-    double transmittance = 1.0, opacity = 0.0, depth = 0.0;
-    double color[Channels > 0 ? Channels : 1] = {};
-  };
+  template <class Group>
+  MARCHKIT_INLINE composited<Channels> reduced(const Group& group) const {
+    composited<Channels> sums{seen_, group_reduce(group, own_.depth)};
+    MARCHKIT_UNROLL
+    for (int c = 0; c != Channels; ++c) sums.color[c] = group_reduce(group, own_.color[c]);
+    return sums;
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE float settled(const Group& group, int i) const {
+    return group.shuffle(static_cast<float>(settled_[i / Group::size]), i % Group::size);
+  }
 
   /// Moves the recent rounds into the doubles.
-  MARCHKIT_INLINE void settle() {
-    settled_.opacity += settled_.transmittance * seen_.opacity;
-    settled_.transmittance *= detail::precise_transmittance(seen_);
-    settled_.depth += own_.depth;
+  template <class Group>
+  MARCHKIT_INLINE void settle(const Group& group) {
+    const composited<Channels> recent = reduced(group);
+    const auto add_to = [&](int i, float x) {
+      if (group.rank() == i % Group::size) settled_[i / Group::size] += x;
+    };
+    if (group.rank() == 0) {
+      double& through = settled_[transmittance_sum];
+      through = (rounds_ == rounds_in_float ? 1.0 : through) * detail::precise_transmittance(seen_);
+    }
+    add_to(opacity_sum, reaching_ * seen_.opacity);
+    add_to(depth_sum, recent.depth);
     MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c) settled_.color[c] += own_.color[c];
-    reaching_ = static_cast<float>(settled_.transmittance);
+    for (int c = 0; c != Channels; ++c) add_to(color_sums + c, recent.color[c]);
+    reaching_ = settled(group, transmittance_sum);
     seen_ = {};
     own_ = {};
   }
@@ -88,7 +103,7 @@ class group_compositor {
   attenuation seen_;          // Of the recent rounds.
   composited<Channels> own_;  // This lane's share of their sums.
   uint32_t rounds_ = 0;
-  settled_sums settled_;
+  double settled_[color_sums + Channels] = {};
 };
 
 }  // namespace marchkit

@@ -20,9 +20,9 @@ struct channel_sums {
 };
 
 template <class T, int Channels>
-struct narrow_accumulation : segment_operation {
+struct careful_accumulation : segment_operation {
   static constexpr bool zeros_are_neutral = true;
-  static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 20);
+  static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 24);
 
   monoid<channel_sums<Channels>, plus> forward;
   view<const float> weights;
@@ -38,15 +38,30 @@ struct narrow_accumulation : segment_operation {
   MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
     return {{weights, at}, load_rows(values, at)};
   }
+  template <class Products = careful_products>
   MARCHKIT_INLINE channel_sums<Channels> forward_term(const data& d, int j) const {
     channel_sums<Channels> term;
     MARCHKIT_UNROLL
-    for (int c = 0; c < Channels; ++c) term.value[c] = weigh(d.weights[j], d.values[j * Channels + c]);
+    for (int c = 0; c < Channels; ++c)
+      term.value[c] = Products::times(d.weights[j], d.values[j * Channels + c]);
     return term;
   }
   MARCHKIT_INLINE void finish(int ray, const channel_sums<Channels>& total) const {
     MARCHKIT_UNROLL
     for (int c = 0; c < Channels; ++c) output(ray, c) = total.value[c];
+  }
+};
+
+template <class T, int Channels>
+struct narrow_accumulation : careful_accumulation<T, Channels> {
+  using careful = careful_accumulation<T, Channels>;
+
+  MARCHKIT_INLINE channel_sums<Channels> forward_term(const typename careful::data& d, int j) const {
+    return careful::template forward_term<plain_products>(d, j);
+  }
+  MARCHKIT_INLINE bool finish(int ray, const channel_sums<Channels>& total) const {
+    careful::finish(ray, total);
+    return any_nan(total.value);
   }
 };
 

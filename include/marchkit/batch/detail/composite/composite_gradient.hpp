@@ -18,15 +18,20 @@ template <class Dimming>
 struct slope_behind {
   typename Dimming::value_type dimmed = {};
   float slope = 0.0f;
+};
 
-  friend MARCHKIT_INLINE slope_behind over(const slope_behind& front, const slope_behind& back) {
+template <class Products>
+struct slope_over {
+  template <class Dimming>
+  MARCHKIT_INLINE slope_behind<Dimming> operator()(const slope_behind<Dimming>& front,
+                                                   const slope_behind<Dimming>& back) const {
     return {Dimming{}(front.dimmed, back.dimmed),
-            add_weighed(transmittance_of(front.dimmed), back.slope, front.slope)};
+            Products::add(transmittance_of(front.dimmed), back.slope, front.slope)};
   }
 };
 
 template <class Source, class T, int Channels, class Gradients, class Outputs>
-struct composite_gradient_operation : segment_operation {
+struct careful_composite_gradient : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool needs_rays = true, zeros_are_neutral = true;
@@ -39,7 +44,7 @@ struct composite_gradient_operation : segment_operation {
   using behind = slope_behind<dimming<Source>>;
 
   dimming<Source> forward;
-  monoid<behind, front_to_back> backward;
+  monoid<behind, slope_over<careful_products>> backward;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
   background_color background;
@@ -75,7 +80,7 @@ struct composite_gradient_operation : segment_operation {
     return {opacity.load(at)};
   }
 
-  template <class Group>
+  template <class Products = careful_products, class Group>
   MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
                             const tile<items>& at) const {
     data d{opacity.load(at)};
@@ -86,11 +91,11 @@ struct composite_gradient_operation : segment_operation {
     MARCHKIT_UNROLL
     for (int j = 0; j < items; ++j) {
       const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
-      d.slopes[j] = add_weighed(ray.depth, d.opacity.midpoint(j), grad_weights[j]);
+      d.slopes[j] = Products::add(ray.depth, d.opacity.midpoint(j), grad_weights[j]);
       if constexpr (carried > 0) {
         MARCHKIT_UNROLL
         for (int c = 0; c < carried; ++c)
-          d.slopes[j] = add_weighed(ray.color[c], row[j * carried + c], d.slopes[j]);
+          d.slopes[j] = Products::add(ray.color[c], row[j * carried + c], d.slopes[j]);
       }
     }
     if constexpr (wide) {
@@ -105,13 +110,15 @@ struct composite_gradient_operation : segment_operation {
   }
 
   MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
+  template <class Products = careful_products>
   MARCHKIT_INLINE behind backward_term(const data& d, int j) const {
     return {d.opacity.dimming_term(j),
-            add_weighed(d.opacity.light(j).opacity, d.slopes[j], d.grad_transmittance[j])};
+            Products::add(d.opacity.light(j).opacity, d.slopes[j], d.grad_transmittance[j])};
   }
 
-  template <class Group, class Dimming>
-  MARCHKIT_INLINE void store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
+  /// True if a gradient of the source is not finite.
+  template <class Products = careful_products, class Group, class Dimming>
+  MARCHKIT_INLINE bool store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
                              const tile<items>& at, const data& d, const Dimming (&before)[items],
                              const behind (&after)[items]) const {
     const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
@@ -125,7 +132,7 @@ struct composite_gradient_operation : segment_operation {
           add_product(ray(j).opacity, transmittance_of(after[j].dimmed), d.slopes[j] - after[j].slope);
       weights[j] = reaching * light.opacity;
       passing[j] = light.transmittance;
-      by_alpha[j] = add_weighed(reaching, slope, grad_alpha[j]);
+      by_alpha[j] = Products::add(reaching, slope, grad_alpha[j]);
     }
     const auto weight = [&](int j) { return weights[j]; };
     // The slope in one factor of the optical depth, given the other. There is none beside an infinite one.
@@ -137,19 +144,28 @@ struct composite_gradient_operation : segment_operation {
     };
     const auto by_edge = [&](int j) { return 0.5f * ray(j).depth * weight(j); };
 
-    store_rows(out.source, at, [&](int j, int /*channel*/) {
-      return Source::is_density ? by_factor(j, d.opacity.width(j)) : by_alpha[j];
-    });
+    float by_source[items], probe = 0.0f;
+    MARCHKIT_UNROLL
+    for (int j = 0; j < items; ++j) {
+      const float width = d.opacity.width(j);
+      const float by_density =
+          is_same<Products, careful_products> ? by_factor(j, width) : passing[j] * width * by_alpha[j];
+      by_source[j] = Source::is_density ? by_density : by_alpha[j];
+      probe += by_source[j];
+    }
+    store_rows(out.source, at, [&](int j, int /*channel*/) { return by_source[j]; });
     store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge(j) - by_width(j); });
     store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
     if constexpr (carried > 0) {
       store_rows(with_channels<carried>(out.values), at,
                  [&](int j, int c) { return weight(j) * ray(j).color[c]; });
     } else if constexpr (wide) {
-      if (!out.values.present()) return;
-      const int origin = share_tile(group, memory.tile, at, weight, [](int /*j*/) { return 0.0f; });
-      wide_scatter(group, memory.tile, origin, at, upstream.color, out.values);
+      if (out.values.present()) {
+        const int origin = share_tile(group, memory.tile, at, weight, [](int /*j*/) { return 0.0f; });
+        wide_scatter(group, memory.tile, origin, at, upstream.color, out.values);
+      }
     }
+    return !is_finite(probe);
   }
 
  private:
@@ -165,6 +181,27 @@ struct composite_gradient_operation : segment_operation {
     for (int c = 0; c < upstream.color.channels(); ++c)
       slopes.opacity = add_weighed(-upstream.color(ray, c), background(ray, c), slopes.opacity);
     return slopes;
+  }
+};
+
+template <class Careful>
+struct plain_composite_gradient : Careful {
+  using careful = Careful;
+  using data = typename Careful::data;
+
+  monoid<typename Careful::behind, slope_over<plain_products>> backward = {};
+
+  template <class Group, class Memory, class Tile>
+  MARCHKIT_INLINE data load(const Group& group, Memory& memory, const Tile& at) const {
+    return Careful::template load<plain_products>(group, memory, at);
+  }
+  MARCHKIT_INLINE auto backward_term(const data& d, int j) const {
+    return Careful::template backward_term<plain_products>(d, j);
+  }
+  template <class Group, class Memory, class Tile, class Before, class After>
+  MARCHKIT_INLINE bool store(const Group& group, Memory& memory, const Tile& at, const data& d,
+                             const Before& before, const After& after) const {
+    return Careful::template store<plain_products>(group, memory, at, d, before, after);
   }
 };
 
@@ -189,16 +226,18 @@ status run_composite_backward(const Executor& executor, const intervals& samples
   check.absent_or_at_least("output.source", output.source, n);
   check.absent_or_at_least("output.t_starts", output.t_starts, n)
       .absent_or_at_least("output.t_ends", output.t_ends, n);
-  const composite_gradient_operation<Source, T, Channels, Gradients, Outputs> op{
-      {},
-      {},
-      {},
-      {samples, source, upstream.depth.present()},
-      with_channels<Channels>(values),
-      background,
-      upstream,
-      output};
-  return run_segments(executor, check, samples.layout, op, scratch);
+  using careful = careful_composite_gradient<Source, T, Channels, Gradients, Outputs>;
+  const careful op{{},
+                   {},
+                   {},
+                   {samples, source, upstream.depth.present()},
+                   with_channels<Channels>(values),
+                   background,
+                   upstream,
+                   output};
+  // As in the forward pass, the wide sweep is compiled once.
+  using operation = conditional<careful::wide, careful, plain_composite_gradient<careful>>;
+  return run_segments(executor, check, samples.layout, operation{op}, scratch);
 }
 
 }  // namespace marchkit::detail

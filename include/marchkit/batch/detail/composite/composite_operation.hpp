@@ -19,7 +19,7 @@ struct background_window {
 
 /// Channels is 0 for no values, up to 4, or dynamic_channels for more.
 template <class Source, class T, int Channels, class Outputs>
-struct composite_operation : segment_operation {
+struct careful_composite : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool zeros_are_neutral = true;
@@ -48,13 +48,16 @@ struct composite_operation : segment_operation {
     return {opacity.load(at), load_if_narrow(values, at)};
   }
 
+  template <class Products = careful_products>
   MARCHKIT_INLINE sums forward_term(const data& d, int j) const {
-    float row[greater(carried, 1)] = {};
+    const attenuation light = d.opacity.light(j);
+    sums term{light, Products::times(light.opacity, d.opacity.midpoint(j))};
     if constexpr (carried > 0) {
       MARCHKIT_UNROLL
-      for (int c = 0; c < carried; ++c) row[c] = d.values[j * carried + c];
+      for (int c = 0; c < carried; ++c)
+        term.color[c] = Products::times(light.opacity, d.values[j * carried + c]);
     }
-    return sums::of_sample(d.opacity.light(j), d.opacity.midpoint(j), row);
+    return term;
   }
 
   template <class Group>
@@ -93,6 +96,39 @@ struct composite_operation : segment_operation {
   }
 };
 
+/// over() with plain products.
+struct plain_over {
+  template <int Channels>
+  MARCHKIT_INLINE composited<Channels> operator()(const composited<Channels>& front,
+                                                  const composited<Channels>& back) const {
+    const float through = front.light.transmittance;
+    composited<Channels> result{over(front.light, back.light), add_product(through, back.depth, front.depth)};
+    MARCHKIT_UNROLL
+    for (int c = 0; c != Channels; ++c) result.color[c] = add_product(through, back.color[c], front.color[c]);
+    return result;
+  }
+};
+
+template <class Careful>
+struct plain_composite : Careful {
+  using careful = Careful;
+  using sums = typename Careful::sums;
+
+  monoid<sums, plain_over> forward = {};
+
+  MARCHKIT_INLINE sums forward_term(const typename Careful::data& d, int j) const {
+    return Careful::template forward_term<plain_products>(d, j);
+  }
+  MARCHKIT_INLINE bool finish(int ray, const sums& total) const {
+    Careful::finish(ray, total);
+    return any_nan(total.color) || (this->out.depth.present() && is_nan(total.depth));
+  }
+};
+
+/// The wide sweep is long, and its scan only a small part of it, so it is not compiled twice.
+template <class Careful>
+using composite_operation = conditional<Careful::wide, Careful, plain_composite<Careful>>;
+
 /// The arrays of composite_outputs, or of their gradients.
 template <class Executor, class Arrays>
 void check_composited(arguments<Executor>& check, const segments& layout, const Arrays& arrays, int channels,
@@ -120,14 +156,15 @@ status run_composite(const Executor& executor, const intervals& samples, const S
   check_composited(check, samples.layout, output, values.channels(),
                    {"output.color", "output.opacity", "output.depth", "output.weights",
                     "output.transmittance", "output.alpha"});
-  composite_operation<Source, T, Channels, Outputs> op{{},
-                                                       {},
-                                                       samples.layout,
-                                                       {samples, source, output.depth.present()},
-                                                       with_channels<Channels>(values),
-                                                       {background, 0},
-                                                       output,
-                                                       remaining};
+  using careful = careful_composite<Source, T, Channels, Outputs>;
+  careful op{{},
+             {},
+             samples.layout,
+             {samples, source, output.depth.present()},
+             with_channels<Channels>(values),
+             {background, 0},
+             output,
+             remaining};
   if constexpr (Channels == dynamic_channels) {
     // A launch for each window of channels. The last writes the other outputs too.
     MARCHKIT_TRY(check.result());
@@ -140,7 +177,7 @@ status run_composite(const Executor& executor, const intervals& samples, const S
       MARCHKIT_TRY(run_segments(executor, check, samples.layout, op, scratch));
     }
   }
-  return run_segments(executor, check, samples.layout, op, scratch);
+  return run_segments(executor, check, samples.layout, composite_operation<careful>{op}, scratch);
 }
 
 /// Picks the kernel for the values' channels.

@@ -136,6 +136,8 @@ class bundle_draw {
     return cells & at.inside;
   }
 
+  /// Without `MayBeCoarse`, the kernel saves the registers that nudging takes.
+  template <bool MayBeCoarse = true>
   MARCHKIT_INLINE maybe_point point(const grid_draw& draw, const cell_plane& at, int bit) const {
     const grid_geometry& geometry = draw.planes.geometry();
     const auto bits =
@@ -143,7 +145,8 @@ class bundle_draw {
     const vec3 lattice = to_vec3({bits >> 20, (bits >> 10) & 1023, bits & 1023});
     maybe_point drawn =
         geometry.point_in(at.cell(bit), (lattice + vec3(0.5f)) * (1.0f / grid_draw::point_lattice));
-    if (draw.coarse_floats && drawn.valid) drawn.point = nudge_into(geometry, at.cell(bit), drawn.point);
+    if (MayBeCoarse && draw.coarse_floats && drawn.valid)
+      drawn.point = nudge_into(geometry, at.cell(bit), drawn.point);
     return drawn;
   }
 

@@ -73,7 +73,7 @@ MARCHKIT_INLINE value_sum store_and_sum(const grid_planes& planes, const cell_pl
   return sum;
 }
 
-template <class Field>
+template <class Field, bool CoarseFloats>
 struct field_visitor {
   grid_draw draw;
   Field field;
@@ -100,7 +100,7 @@ struct field_visitor {
       MARCHKIT_NO_UNROLL
       for (uint32_t left = draws.chosen(group, at, occupied) & visible; left != 0; left &= left - 1) {
         const int bit = lowest_bit(left);
-        const maybe_point drawn = draws.point(draw, at, bit);
+        const maybe_point drawn = draws.point<CoarseFloats>(draw, at, bit);
         if (!drawn.valid) continue;
         memory.results[bit][lane] = rule.scaled(static_cast<float>(field(drawn.point)));
         visited |= 1u << bit;
@@ -119,6 +119,15 @@ struct field_visitor {
     if (lane == 0) bundle_sums[bundle] = sum;
   }
 };
+
+template <class Executor, class Field>
+status visit_with_field(const Executor& executor, const grid_draw& draw, const Field& field,
+                        const value_rule& rule, value_sum* bundle_sums) {
+  const int bundles = draw.planes.bundling().bundles;
+  if (draw.coarse_floats)
+    return executor.for_each_group(bundles, field_visitor<Field, true>{draw, field, rule, bundle_sums});
+  return executor.for_each_group(bundles, field_visitor<Field, false>{draw, field, rule, bundle_sums});
+}
 
 inline constexpr uint32_t visited_flag = 0x80000000u;
 

@@ -51,7 +51,7 @@ struct sweep_memory {
 template <class Operation, class Group>
 struct run_sweeper {
   static constexpr int items = Operation::items;
-  using memory_type = sweep_memory<Operation, Group::size>;
+  using memory_type = sweep_memory<careful_of<Operation>, Group::size>;
   using forward_type = forward_value<Operation>;
   using backward_type = backward_value<Operation>;
 
@@ -64,22 +64,26 @@ struct run_sweeper {
     return {op.forward.identity(), op.backward.identity()};
   }
 
-  /// `carries` combines the ray's samples on either side of a block.
-  MARCHKIT_INLINE void sweep(const ray_run& run, scan_carries<Operation> carries) const {
+  /// `carries` combines the ray's samples on either side of a block. True if a plain store() gave this lane a
+  /// result that is not finite.
+  MARCHKIT_INLINE bool sweep(const ray_run& run, scan_carries<Operation> carries) const {
     const int tiles = run.tiles(memory_type::tile_samples);
+    bool spoiled = false;
     if constexpr (memory_type::two_way) {
       if (tiles > 0) note_checkpoints(run, carries.forward, tiles);
       MARCHKIT_NO_UNROLL
       for (int index = tiles - 1; index >= 0; --index) {
         forward_type checkpoint = memory.checkpoints[index];
-        process(run, index, checkpoint, carries.backward);
+        spoiled |= process(run, index, checkpoint, carries.backward);
       }
     } else {
       MARCHKIT_NO_UNROLL
       for (int step = 0; step < tiles; ++step) {
-        process(run, scans_backward<Operation> ? tiles - 1 - step : step, carries.forward, carries.backward);
+        spoiled |= process(run, scans_backward<Operation> ? tiles - 1 - step : step, carries.forward,
+                           carries.backward);
       }
     }
+    return spoiled;
   }
 
   /// Combines a block's terms, in each direction.
@@ -148,7 +152,7 @@ struct run_sweeper {
     group.sync();
   }
 
-  MARCHKIT_INLINE void process(const ray_run& run, int index, [[maybe_unused]] forward_type& forward_carry,
+  MARCHKIT_INLINE bool process(const ray_run& run, int index, [[maybe_unused]] forward_type& forward_carry,
                                [[maybe_unused]] backward_type& backward_carry) const {
     // Load the tile. Where the order is free, its rays are found while the loads are in flight.
     auto at = run.place_tile<items>(group, index, scans_backward<Operation> ? -1 : 1, live_end);
@@ -170,7 +174,13 @@ struct run_sweeper {
       backward_terms(at, data, terms);
       scan_tile<true>(group, op.backward, at, terms, backward_carry, after);
     }
-    if constexpr (stores<Operation>) op.store(group, memory.own, at, data, before, after);
+    bool spoiled = false;
+    if constexpr (is_plain<Operation> && !finishes<Operation>) {
+      spoiled = op.store(group, memory.own, at, data, before, after);
+    } else if constexpr (stores<Operation>) {
+      op.store(group, memory.own, at, data, before, after);
+    }
+    return spoiled;
   }
 
   MARCHKIT_INLINE void note_totals(const tile<items>& at, const forward_type (&terms)[items],

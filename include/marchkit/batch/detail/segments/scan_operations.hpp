@@ -66,6 +66,8 @@ struct reverse_scan : value_operation<In, Monoid> {
 
 template <class In, class Out, class Monoid>
 struct reduce_operation : value_operation<In, Monoid> {
+  static constexpr int resident_warps = lesser(32, int{value_operation<In, Monoid>::resident_warps});
+
   Monoid forward;
   view<Out> output;
 

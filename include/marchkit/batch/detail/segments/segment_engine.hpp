@@ -28,15 +28,16 @@ struct alignas(8) long_rays {
   }
 };
 
-template <class Operation>
+template <class Given>
 struct segment_engine {
+  using Operation = careful_of<Given>;
   static constexpr int resident_warps = Operation::resident_warps;
   static constexpr bool summarises = scans_forward<Operation> || scans_backward<Operation>;
   using carries = scan_carries<Operation>;
   template <int Lanes>
   using shared = sweep_memory<Operation, Lanes>;
 
-  Operation op;
+  Given given;
   slicing cut;
   long_rays* pieces;   ///< Null if there is no second launch.
   carries* summaries;  ///< Two for each slice, as in long_rays.
@@ -76,7 +77,7 @@ struct segment_engine {
                                  bool second_launch) const {
     // Find the slice's first ray, and the long ray that enters it.
     const uint32_t first_probe = cut.first_probe(group);
-    const run_sweeper<Operation, Group> sweeper{op, group, memory, cut.layout.live_samples()};
+    const run_sweeper<Operation, Group> sweeper{given, group, memory, cut.layout.live_samples()};
     const slice own = cut.at(index, sweeper.live_end);
     long_rays pending = second_launch ? pieces[index] : long_rays{-1, -1};
     int ray = cut.rays();
@@ -95,7 +96,15 @@ struct segment_engine {
         const int longest = summarises ? lesser(longest_own_ray(own), int{shared<Group::size>::block_samples})
                                        : longest_own_ray(own);
         found = gather_rays(sweeper, cut, own, ray, longest);
-        ray = found.next == after_run::end_of_slice ? cut.rays() : ray + found.count;
+        // The plain sweep comes before the bookkeeping, whose results would take registers from it.
+        bool swept = false;
+        if constexpr (is_plain<Given>) {
+          const run_sweeper<Given, Group> hasty{given, group, memory, sweeper.live_end};
+          swept = group.ballot(sweep_and_finish(hasty, found, hasty.no_carries())) == 0;
+        }
+        ray = found.next == after_run::end_of_slice ? cut.rays() : found.run.first_ray + found.count;
+        piece = {};
+        pending.starting = -1;
         if (found.next == after_run::long_ray) {
           if (cut.layout.count(ray) > longest_own_ray(own)) {
             pending.starting = ray;
@@ -104,6 +113,7 @@ struct segment_engine {
             piece = {ray++, 0, true};
           }
         }
+        if (swept) continue;
       } else {
         if (piece.ray < 0 && (second_launch || !summarises)) piece = {pending.take(), 0, false};
         if (piece.ray < 0) break;
@@ -113,18 +123,33 @@ struct segment_engine {
         found.run = next.run;
         outside = next.outside;
       }
-      sweeper.sweep(found.run, outside);
-      if constexpr (finishes<Operation>) {
-        group.sync();
-        MARCHKIT_NO_UNROLL
-        for (int place = group.rank(); place < found.count; place += Group::size)
-          op.finish(found.run.first_ray + place, memory.totals[place]);
-      }
+      sweep_and_finish(sweeper, found, outside);
     }
     // Leave the pieces' summaries for the second launch.
     if constexpr (summarises && Operation::splits_long_rays) {
       if (!second_launch && pieces != nullptr) summarise_pieces(sweeper, pending, own);
     }
+  }
+
+  /// True if the plain version gave this lane a result that is not finite.
+  template <class Version, class Group>
+  MARCHKIT_INLINE static bool sweep_and_finish(const run_sweeper<Version, Group>& sweeper,
+                                               const gathered_rays& found,
+                                               const scan_carries<Version>& outside) {
+    bool spoiled = sweeper.sweep(found.run, outside);
+    if constexpr (finishes<Version>) {
+      sweeper.group.sync();
+      MARCHKIT_NO_UNROLL
+      for (int place = sweeper.group.rank(); place < found.count; place += Group::size) {
+        if constexpr (is_plain<Version>) {
+          spoiled |= sweeper.op.finish(found.run.first_ray + place, sweeper.memory.totals[place]);
+        } else {
+          sweeper.op.finish(found.run.first_ray + place, sweeper.memory.totals[place]);
+        }
+      }
+      if constexpr (is_plain<Version>) sweeper.group.sync();
+    }
+    return spoiled;
   }
 
   struct next_block {
@@ -137,6 +162,7 @@ struct segment_engine {
   template <class Group>
   MARCHKIT_INLINE next_block advance(const run_sweeper<Operation, Group>& sweeper, piece_cursor at,
                                      const slice& own) const {
+    [[maybe_unused]] const Operation& op = given;
     const ray_run piece = piece_of(sweeper, at.ray, at.whole_ray, own);
     next_block next{piece, sweeper.no_carries(), {}};
     if constexpr (summarises) {
@@ -162,7 +188,7 @@ struct segment_engine {
                                    const slice& own) const {
     if constexpr (prepares_rays<Operation>) {
       sweeper.group.sync();
-      if (sweeper.group.rank() == 0) op.prepare(sweeper.memory.own, 0, ray);
+      if (sweeper.group.rank() == 0) sweeper.op.prepare(sweeper.memory.own, 0, ray);
       sweeper.group.sync();
     }
     const int begin = cut.layout.offset(ray), end = greater(cut.layout.offset(ray + 1), begin);
@@ -190,6 +216,7 @@ struct segment_engine {
   template <class Group>
   MARCHKIT_INLINE carries combine_other_pieces(const Group& group, const ray_run& piece,
                                                const slice& own) const {
+    const Operation& op = given;
     const int ray = piece.first_ray;
     const int first = lesser(static_cast<int>(cut.start_of(ray) / own.width), own.index);
     const int last = clamp(static_cast<int>(cut.position(cut.layout.offset(ray + 1) - 1, ray) / own.width),

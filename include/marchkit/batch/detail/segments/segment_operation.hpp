@@ -22,6 +22,12 @@
 //   splits_long_rays                   whether different groups may each take a piece of one ray
 //
 // The engine calls whichever of store(), finish(), finish_empty() and prepare() the operation defines.
+//
+// Guarding every product against zero times infinity costs up to a tenth of the time. So an operation may
+// derive from a careful one, name it as `careful`, and override some of the above with plain products. The
+// engine sweeps whole rays with the plain one first, and again with the careful one only if a result is not
+// finite. Its finish() says so by returning true or, if it has none, its store(). Such an operation must not
+// write over its input.
 
 #include "../../../exec/executor.hpp"
 #include "tile_scan.hpp"
@@ -63,6 +69,29 @@ template <class Operation, class = int>
 inline constexpr bool prepares_rays = true;
 template <class Operation>
 inline constexpr bool prepares_rays<Operation, if_absent<decltype(&Operation::prepare)>> = false;
+
+template <class Operation, class = void>
+struct careful_version {
+  using type = Operation;
+};
+template <class Operation>
+struct careful_version<Operation, void_t<typename Operation::careful>> {
+  using type = typename Operation::careful;
+};
+template <class Operation>
+using careful_of = typename careful_version<Operation>::type;
+template <class Operation>
+inline constexpr bool is_plain = !is_same<Operation, careful_of<Operation>>;
+
+/// The two kinds of product, for code that both versions of an operation share.
+struct careful_products {
+  MARCHKIT_INLINE static float times(float weight, float x) { return weigh(weight, x); }
+  MARCHKIT_INLINE static float add(float weight, float x, float sum) { return add_weighed(weight, x, sum); }
+};
+struct plain_products {
+  MARCHKIT_INLINE static float times(float weight, float x) { return weight * x; }
+  MARCHKIT_INLINE static float add(float weight, float x, float sum) { return add_product(weight, x, sum); }
+};
 
 template <class Operation>
 using forward_value = typename decltype(Operation::forward)::value_type;
