@@ -26,25 +26,22 @@ class group_compositor {
                                    const float* values) {
     const attenuation through = over(seen_, group_inclusive_scan(group, light, front_to_back{}));
     const float below = group.shuffle_up(through.transmittance, 1);
-    const float transmittance = reaching_ * (group.rank() == 0 ? seen_.transmittance : below);
+    const float transmittance = group.rank() == 0 ? seen_.transmittance : below;
     const uint32_t visible = group.ballot(!(transmittance < threshold_));
     if (visible == 0) return {};
     seen_ = group.shuffle(through, detail::highest_bit(visible));
     const bool counts = !(transmittance < threshold_);
     const float weight = counts ? transmittance * light.opacity : 0.0f;
-    // A weight of 0 adds 0, even beside an infinity.
-    if (weight != 0.0f) {
-      own_.depth = detail::add_product(weight, midpoint, own_.depth);
-      MARCHKIT_UNROLL
-      for (int c = 0; c != Channels; ++c)
-        own_.color[c] = detail::add_product(weight, values[c], own_.color[c]);
-    }
+    own_.depth = detail::add_weighed(weight, midpoint, own_.depth);
+    MARCHKIT_UNROLL
+    for (int c = 0; c != Channels; ++c) own_.color[c] = detail::add_weighed(weight, values[c], own_.color[c]);
+    const contribution share{reaching_ * weight, counts};
     if (++rounds_ % rounds_in_float == 0) settle(group);
-    return {weight, counts};
+    return share;
   }
 
   /// Whether later samples would be left out. The same in every lane.
-  MARCHKIT_INLINE bool saturated() const { return reaching_ * seen_.transmittance < threshold_; }
+  MARCHKIT_INLINE bool saturated() const { return seen_.transmittance < threshold_; }
 
   /// The sums so far, in every lane.
   template <class Group>
@@ -52,9 +49,10 @@ class group_compositor {
     composited<Channels> sums = reduced(group);
     if (rounds_ < rounds_in_float) return sums;
     sums.light = {reaching_ * seen_.transmittance, settled(group, opacity_sum) + reaching_ * seen_.opacity};
-    sums.depth += settled(group, depth_sum);
+    sums.depth = detail::add_weighed(reaching_, sums.depth, settled(group, depth_sum));
     MARCHKIT_UNROLL
-    for (int c = 0; c != Channels; ++c) sums.color[c] += settled(group, color_sums + c);
+    for (int c = 0; c != Channels; ++c)
+      sums.color[c] = detail::add_weighed(reaching_, sums.color[c], settled(group, color_sums + c));
     return sums;
   }
 
@@ -83,25 +81,27 @@ class group_compositor {
   MARCHKIT_INLINE void settle(const Group& group) {
     const composited<Channels> recent = reduced(group);
     const auto add_to = [&](int i, float x) {
-      if (group.rank() == i % Group::size) settled_[i / Group::size] += x;
+      if (group.rank() == i % Group::size) settled_[i / Group::size] += detail::weigh(reaching_, x);
     };
     if (group.rank() == 0) {
       double& through = settled_[transmittance_sum];
       through = (rounds_ == rounds_in_float ? 1.0 : through) * detail::precise_transmittance(seen_);
     }
-    add_to(opacity_sum, reaching_ * seen_.opacity);
+    add_to(opacity_sum, seen_.opacity);
     add_to(depth_sum, recent.depth);
     MARCHKIT_UNROLL
     for (int c = 0; c != Channels; ++c) add_to(color_sums + c, recent.color[c]);
+    const float reached = reaching_;
     reaching_ = settled(group, transmittance_sum);
+    if (threshold_ > 0.0f) threshold_ = saturated() ? infinity : threshold_ * (reached / reaching_);
     seen_ = {};
     own_ = {};
   }
 
-  float threshold_;
+  float threshold_;           // As a share of reaching_.
   float reaching_ = 1.0f;     // The transmittance in front of the recent rounds.
   attenuation seen_;          // Of the recent rounds.
-  composited<Channels> own_;  // This lane's share of their sums.
+  composited<Channels> own_;  // This lane's share of their sums, as if nothing were in front.
   uint32_t rounds_ = 0;
   double settled_[color_sums + Channels] = {};
 };

@@ -20,14 +20,14 @@ struct uniform_fog {
 
 /// Opacity, colour and depth.
 template <class Executor>
-reals render_along_x(const backend<Executor>& on, uniform_fog fog, int steps) {
+reals render_along_x(const backend<Executor>& on, uniform_fog fog, int steps, float early_stop_eps = 0.0f) {
   const auto ray = on.upload(std::vector<mk::vec3>{{}, {1.0f, 0.0f, 0.0f}});
   const mk::span<const mk::vec3> rows(ray);
   auto results = on.template allocate<float>(3);
   const mk::span<float> out(results);
   on.run([&] {
     return mk::render(on.executor, {rows.first(1), rows.subspan(1, 1), 0.0f, static_cast<float>(steps)},
-                      mk::no_grid{}, fog, {{1.0f}, 0.0f},
+                      mk::no_grid{}, fog, {{1.0f}, early_stop_eps},
                       {out.subspan(1, 1), out.first(1), out.subspan(2, 1)});
   });
   return download(results);
@@ -47,6 +47,10 @@ BACKEND_TEST("the fused render does not drift on the longest ray") {
     const uniform_fog fog{static_cast<float>(thickness / steps), 0.3f};
     CHECK_CLOSE(render_along_x(on, fog, steps), fog_picture(fog, steps));
   }
+  // It stops where it should, long after its first sums have been put aside.
+  const uniform_fog thin{1e-3f, 0.3f};
+  CHECK(relative_error(render_along_x(on, thin, 17000, std::exp(-9.0005f)), fog_picture(thin, 9001)) < 1e-5);
+  CHECK_CLOSE(render_along_x(on, thin, 17000, std::exp(-0.5115f)), fog_picture(thin, 512));
   CHECK_CLOSE(render_along_x(on, {0.0f, mk::infinity}, 40), reals{0, 0, 0});
 }
 

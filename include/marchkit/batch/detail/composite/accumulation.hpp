@@ -22,7 +22,10 @@ struct channel_sums {
 template <class T, int Channels>
 struct careful_accumulation : segment_operation {
   static constexpr bool zeros_are_neutral = true;
-  static constexpr int items = 8, resident_warps = Channels == 1 ? 32 : (Channels == 4 ? 16 : 24);
+  static constexpr int items = 8,
+                       resident_warps =
+                           Channels == 1 ? 32
+                                         : (Channels == 4 ? 16 : (Channels == 3 && sizeof(T) == 2 ? 20 : 24));
 
   monoid<channel_sums<Channels>, plus> forward;
   view<const float> weights;

@@ -24,7 +24,8 @@ struct careful_composite : segment_operation {
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool zeros_are_neutral = true;
   static constexpr bool needs_rays = wide, splits_long_rays = !wide;
-  static constexpr int items = wide ? 8 : 4, resident_warps = wide ? 16 : 20;
+  static constexpr int items = wide ? 8 : 4,
+                       resident_warps = wide || (Channels == 4 && sizeof(T) == 4) ? 16 : 20;
   using sums = composited<carried>;
   template <int Lanes>
   using shared = conditional<wide, wide_sum_tile<items * Lanes>, nothing>;
