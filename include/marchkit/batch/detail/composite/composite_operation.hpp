@@ -124,6 +124,30 @@ struct plain_composite : Careful {
     Careful::finish(ray, total);
     return any_nan(total.color) || (this->out.depth.present() && is_nan(total.depth));
   }
+
+  /// Tiles only cost a CPU time, and its branches make the guards nearly free.
+  MARCHKIT_INLINE void loop_over(int ray, int begin, int end) const {
+    const auto& input = this->opacity;
+    const auto& output = this->out;
+    const bool has_distances = input.t_starts.present();
+    sums total;
+    for (int i = begin; i < end; ++i) {
+      const float t_start = has_distances ? input.t_starts(i) : 0.0f,
+                  t_end = has_distances ? input.t_ends(i) : 0.0f;
+      const attenuation light =
+          light_of<decltype(input.source)::is_density>(input.source.values.load(i), t_start, t_end);
+      const float weight = total.light.transmittance * light.opacity;
+      if (output.weights.present()) output.weights(i) = weight;
+      if (output.transmittance.present()) output.transmittance(i) = total.light.transmittance;
+      if (output.alpha.present()) output.alpha(i) = light.opacity;
+      total.light = over(total.light, light);
+      if (weight == 0.0f) continue;
+      total.depth = add_product(weight, halfway(t_start, t_end), total.depth);
+      for (int c = 0; c != Careful::carried; ++c)
+        total.color[c] = add_product(weight, this->values.load(i, c), total.color[c]);
+    }
+    Careful::finish(ray, total);
+  }
 };
 
 /// The wide sweep is long, and its scan only a small part of it, so it is not compiled twice.

@@ -29,6 +29,17 @@ using dimming = conditional<Source::is_density, monoid<float, plus>, monoid<atte
 MARCHKIT_INLINE float transmittance_of(float optical_depth) { return decay(optical_depth); }
 MARCHKIT_INLINE float transmittance_of(attenuation light) { return light.transmittance; }
 
+template <bool IsDensity>
+MARCHKIT_INLINE attenuation light_of(float source, [[maybe_unused]] float t_start,
+                                     [[maybe_unused]] float t_end) {
+  if constexpr (IsDensity) {
+    const float x = optical_depth(source, t_start, t_end), through = decay(x);
+    return {through, opacity_of(x, through)};
+  } else {
+    return attenuation::of_alpha(source);
+  }
+}
+
 template <class Source, int Items>
 struct opacity_tile {
   packet<typename Source::element_type, Items> values;
@@ -44,12 +55,7 @@ struct opacity_tile {
     }
   }
   MARCHKIT_INLINE attenuation light(int j) const {
-    if constexpr (Source::is_density) {
-      const float x = dimming_term(j), through = decay(x);
-      return {through, opacity_of(x, through)};
-    } else {
-      return attenuation::of_alpha(values[j]);
-    }
+    return light_of<Source::is_density>(values[j], t_starts[j], t_ends[j]);
   }
 };
 

@@ -98,7 +98,11 @@ struct segment_engine {
         found = gather_rays(sweeper, cut, own, ray, longest);
         // The plain sweep comes before the bookkeeping, whose results would take registers from it.
         bool swept = false;
-        if constexpr (is_plain<Given>) {
+        if constexpr (Group::size == 1 && has_loop<Given>) {
+          for (int r = ray; r < ray + found.count; ++r)
+            given.loop_over(r, cut.layout.offset(r), cut.layout.offset(r + 1));
+          swept = true;
+        } else if constexpr (is_plain<Given>) {
           const run_sweeper<Given, Group> hasty{given, group, memory, sweeper.live_end};
           swept = group.ballot(sweep_and_finish(hasty, found, hasty.no_carries())) == 0;
         }

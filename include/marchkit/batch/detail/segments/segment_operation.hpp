@@ -17,11 +17,15 @@
 //   finish_empty(group, ray, lanes)    called by all lanes, for rays ray + i with bit i set
 //   prepare(shared, place, ray)        called by one lane before a ray's tiles, with its place in the run,
 //                                      which is tile.rays[j] - tile.first_ray and below most_prepared_rays
+//   loop_over(ray, begin, end)         optional: all of a ray's work in a plain loop, which a lone lane runs
+//   in
+//                                      place of the sweep
 //   needs_rays                         whether load() or store() reads tile.rays
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
 //
-// The engine calls whichever of store(), finish(), finish_empty() and prepare() the operation defines.
+// The engine calls whichever of store(), finish(), finish_empty(), prepare() and loop_over() the
+// operation defines.
 //
 // Guarding every product against zero times infinity costs up to a tenth of the time. So an operation may
 // derive from a careful one, name it as `careful`, and override some of the above with plain products. The
@@ -42,7 +46,7 @@ struct segment_operation : without_shared_memory {
   static constexpr int most_slices = 16384;
   static constexpr bool needs_rays = false, splits_long_rays = true, zeros_are_neutral = false;
   /// A member function hides these, which is how it is noticed even if it is a template.
-  static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {};
+  static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {}, loop_over = {};
 
   no_scan forward = {}, backward = {};
 };
@@ -69,6 +73,11 @@ template <class Operation, class = int>
 inline constexpr bool prepares_rays = true;
 template <class Operation>
 inline constexpr bool prepares_rays<Operation, if_absent<decltype(&Operation::prepare)>> = false;
+
+template <class Operation, class = int>
+inline constexpr bool has_loop = true;
+template <class Operation>
+inline constexpr bool has_loop<Operation, if_absent<decltype(&Operation::loop_over)>> = false;
 
 template <class Operation, class = void>
 struct careful_version {
