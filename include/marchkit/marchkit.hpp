@@ -3,12 +3,14 @@
 // Everything that builds with a plain C++17 compiler.
 
 #include "batch/accumulate.hpp"
+#include "batch/carve.hpp"
 #include "batch/composite.hpp"
 #include "batch/composite_backward.hpp"
 #include "batch/contract.hpp"
 #include "batch/convert.hpp"
 #include "batch/depth.hpp"
 #include "batch/distortion.hpp"
+#include "batch/first_hit.hpp"
 #include "batch/grid.hpp"
 #include "batch/grid_ops.hpp"
 #include "batch/grid_update.hpp"

@@ -24,6 +24,24 @@ MARCHKIT_INLINE uint32_t atomic_compare_exchange(uint32_t* word, uint32_t expect
 #endif
 }
 
+/// Sets or clears some bits. It looks first, since many threads often ask for what is so already.
+MARCHKIT_INLINE void atomic_assign_bits(uint32_t* word, uint32_t bits, bool value) {
+  const uint32_t wanted = value ? bits : 0u;
+#if defined(__CUDA_ARCH__)
+  if ((*static_cast<volatile uint32_t*>(word) & bits) == wanted) return;
+  static_cast<void>(value ? atomicOr(word, bits) : atomicAnd(word, ~bits));
+#elif defined(__GNUC__)
+  if ((__atomic_load_n(word, __ATOMIC_RELAXED) & bits) == wanted) return;
+  static_cast<void>(value ? __atomic_fetch_or(word, bits, __ATOMIC_RELAXED)
+                          : __atomic_fetch_and(word, ~bits, __ATOMIC_RELAXED));
+#else
+  auto& shared = *reinterpret_cast<std::atomic<uint32_t>*>(word);
+  if ((shared.load(std::memory_order_relaxed) & bits) == wanted) return;
+  static_cast<void>(value ? shared.fetch_or(bits, std::memory_order_relaxed)
+                          : shared.fetch_and(~bits, std::memory_order_relaxed));
+#endif
+}
+
 MARCHKIT_INLINE void raise_flag(uint32_t* flag) { static_cast<void>(atomic_compare_exchange(flag, 0, 1)); }
 
 }  // namespace marchkit::detail

@@ -64,12 +64,15 @@ class grid_geometry {
         // Rounded so that a point on an inner face is in the upper cell, and one on a level's face in that
         // level.
         cells_per_unit_(directed_quotient(resolution_, shape.bounds.size(), 1)),
-        inverse_half_size_(directed_quotient(vec3(2.0f), shape.bounds.size(), -1)) {}
+        inverse_half_size_(directed_quotient(vec3(2.0f), shape.bounds.size(), -1)),
+        cell_size_(detail::divide_exact(shape.bounds.size(), resolution_)) {}
 
   MARCHKIT_INLINE const grid_shape& shape() const { return shape_; }
   /// What the last level covers: all of space for a contracted grid.
   MARCHKIT_INLINE const box& bounds() const { return bounds_; }
   MARCHKIT_INLINE bool contracted() const { return shape_.contraction != contraction_kind::box; }
+  /// Of the first level, in a grid that is not contracted.
+  MARCHKIT_INLINE vec3 cell_size() const { return cell_size_; }
   /// One level and no contraction.
   MARCHKIT_INLINE bool is_plain() const { return shape_.levels == 1 && !contracted(); }
 
@@ -172,7 +175,7 @@ class grid_geometry {
   grid_shape shape_;
   contraction map_;
   box bounds_;
-  vec3 resolution_, cells_per_unit_, inverse_half_size_;
+  vec3 resolution_, cells_per_unit_, inverse_half_size_, cell_size_;
 };
 
 }  // namespace marchkit

@@ -74,6 +74,43 @@ struct detail::grid_access {
   MARCHKIT_INLINE static uint32_t cell_bit(const grid_view& grid, const grid_cell& cell) {
     return grid.shifted_brick(cell);
   }
+
+  /// -1 for an occupied cell. Otherwise 2^n - 1, where the aligned block of 2^n cells a side about it is
+  /// empty.
+  MARCHKIT_INLINE static int empty_block_mask(const grid_view& grid, const grid_cell& cell) {
+    const ivec3 c = cell.index;
+    const uint64_t brick = grid.words_[grid.storage_.bricks.at(cell.level, c.x >> 2, c.y >> 2, c.z >> 2)];
+    if (brick != 0) {
+      if (((brick >> bit_in_word(c.x, c.y, c.z)) & 1u) != 0) return -1;
+      return octant_is_empty(brick, c) ? 1 : 0;
+    }
+    // A window of scale 2 at an even position is a brick of bricks.
+    const uint64_t bricks =
+        grid.words_[grid.storage_.windows(2).at(cell.level, (c.x >> 4) * 2, (c.y >> 4) * 2, (c.z >> 4) * 2)];
+    if (bricks == 0) return 15;
+    return octant_is_empty(bricks, {c.x >> 2, c.y >> 2, c.z >> 2}) ? 7 : 3;
+  }
+
+  /// As may_be_occupied(), but it looks at the cells themselves once they are at most two a side.
+  MARCHKIT_INLINE static bool may_be_occupied_closely(const grid_view& grid, vec3 a, vec3 b) {
+    return grid.geometry_.any_cells_between(a, b, [&grid](int level, ivec3 lo, ivec3 hi) {
+      if (greater(greater(hi.x - lo.x, hi.y - lo.y), hi.z - lo.z) > 1)
+        return any_block_occupied(grid.storage_, grid.words_.data(), level, lo, hi);
+      bool found = false;
+      MARCHKIT_NO_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        const ivec3 c{(corner & 4) != 0 ? hi.x : lo.x, (corner & 2) != 0 ? hi.y : lo.y,
+                      (corner & 1) != 0 ? hi.z : lo.z};
+        found = found || grid.occupied(grid_cell{level, c});
+      }
+      return found;
+    });
+  }
+
+ private:
+  MARCHKIT_INLINE static bool octant_is_empty(uint64_t word, ivec3 bit) {
+    return ((word >> bit_in_word(bit.x & 2, bit.y & 2, bit.z & 2)) & 0x330033u) == 0;
+  }
 };
 
 /// A grid_view that the building functions may write through.

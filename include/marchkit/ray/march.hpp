@@ -7,13 +7,13 @@ namespace detail {
 
 struct end_of_samples {};
 
-/// Range-for, and nothing else, over anything with bool next(sample&). The comparison fetches the sample, so
+/// Range-for, and nothing else, over anything with bool next(Sample&). The comparison fetches the sample, so
 /// that a loop holds one copy of the marcher's code and not two.
-template <class Marcher>
+template <class Marcher, class Sample = sample>
 class sample_iterator {
  public:
   MARCHKIT_INLINE explicit sample_iterator(Marcher& marcher) : marcher_(&marcher) {}
-  MARCHKIT_INLINE const sample& operator*() const { return current_; }
+  MARCHKIT_INLINE const Sample& operator*() const { return current_; }
   MARCHKIT_INLINE sample_iterator& operator++() {
     fetched_ = false;
     return *this;
@@ -25,7 +25,7 @@ class sample_iterator {
 
  private:
   Marcher* marcher_;
-  sample current_;
+  Sample current_;
   bool fetched_ = false;
 };
 

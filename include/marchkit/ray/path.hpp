@@ -74,6 +74,23 @@ MARCHKIT_INLINE ray_end limit_reached(const ray& r, const box& bounds, float t_f
   return t_last_step < t_precise ? ray_end::step_limit : ray_end::precision_limit;
 }
 
+/// Where a path's samples end at the latest. No box ends a ray on a contracted grid, but its far steps crowd
+/// into a few cells. So this drops the far half of a long path for as long as that half is empty.
+MARCHKIT_INLINE int end_of_occupied_steps(const path& p, const grid_view& grid, const stepping& s) {
+  // A shorter path costs less to cull than to trim.
+  constexpr int long_path = 8192;
+  int end = p.k_end;
+  MARCHKIT_NO_UNROLL
+  while (end - p.k_begin > long_path) {
+    const int middle = (p.k_begin + end) / 2;
+    const vec3 from = p.at(p.edges.edge(s, static_cast<float>(middle))),
+               to = p.at(p.edges.edge(s, static_cast<float>(end)));
+    if (grid_access::may_be_occupied_closely(grid, from, to)) break;
+    end = middle;
+  }
+  return end;
+}
+
 template <class Grid>
 MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const stepping& s, bool start_at_box,
                                        float jitter) {
@@ -113,6 +130,9 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
     // The second turn moves the first one's result to k_begin.
     plan.steps.k_begin = plan.steps.k_end;
     plan.steps.k_end = greater(k, plan.steps.k_begin);
+  }
+  if constexpr (is_same<Grid, grid_view>) {
+    if (grid.geometry().contracted()) plan.steps.k_end = end_of_occupied_steps(plan.steps, grid, s);
   }
   return plan;
 }

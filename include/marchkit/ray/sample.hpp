@@ -24,4 +24,19 @@ struct sample {
   MARCHKIT_INLINE float midpoint() const { return detail::halfway(t_start, t_end); }
 };
 
+/// An interval of cell mode.
+struct cell_sample : sample {
+  int cell = -1;  ///< Its place in the interchange layout.
+  /// By which the ray entered: 2 * axis, plus 1 for the upper face. It is -1 at the ray's own start.
+  int face = -1;
+};
+
+/// Where a ray first enters an occupied cell, as in cell_sample. A default one is a miss.
+struct cell_hit {
+  float t = infinity;
+  int cell = -1, face = -1;
+
+  MARCHKIT_INLINE explicit operator bool() const { return cell >= 0; }
+};
+
 }  // namespace marchkit

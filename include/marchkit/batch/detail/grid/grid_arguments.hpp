@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../../ray/detail/cell_walk.hpp"
 #include "../../../ray/grid_concept.hpp"
 #include "../../../ray/march.hpp"
 #include "../arguments.hpp"
@@ -12,15 +13,13 @@ template <class Grid>
 inline constexpr bool owns_a_grid<Grid, void_t<decltype(grid_view(declval<const Grid&>().view()))>> = true;
 
 /// What a kernel gets for a grid argument. Owners and mutable views become a grid_view, so that all three
-/// share their kernels.
+/// share their kernels, and a bare shape becomes a full grid.
 template <class Grid>
 auto readable_grid(const Grid& grid) {
   if constexpr (owns_a_grid<Grid>) {
     return grid_view(grid.view());
-  } else if constexpr (is_same<Grid, mutable_grid_view>) {
-    return grid_view(grid);
   } else {
-    return grid;
+    return as_walked(grid);
   }
 }
 
@@ -97,6 +96,12 @@ bool is_visibly_unbounded(const Grid& grid) {
   } else {
     return false;
   }
+}
+
+template <class Executor, class Grid>
+void check_cell_walk(arguments<Executor>& check, const ray_batch& rays, const Grid& grid) {
+  check_grid(check.rays(rays), grid, rays.size());
+  check.require(!is_visibly_unbounded(grid), "grid", "must not be contracted in cell mode");
 }
 
 }  // namespace marchkit::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// Cell mode, by count, scan and write over a 3D DDA.
+// Cell mode, by count, scan and write over a walk with a lane for each ray.
 
 #include "../../../group/march.hpp"
 #include "../../../ray/march_cells.hpp"
@@ -10,8 +10,8 @@
 
 namespace marchkit::detail {
 
-/// Counts, then writes. A cell walk is serial, so here a lane has a ray to itself.
-template <class Grid, class Sink>
+/// Counts, then writes. Marcher is cell_marcher or run_marcher.
+template <template <class> class Marcher, class Grid, class Sink>
 struct cell_pass : without_shared_memory {
   ray_batch rays;
   Grid grid;
@@ -32,9 +32,9 @@ struct cell_pass : without_shared_memory {
  private:
   MARCHKIT_INLINE marched walk(int ray, placement place) const {
     if (!has_grid_for(grid, ray)) return {0, ray_end::invalid};
-    auto cells = march_ray_cells(rays[ray], grid_for(grid, ray));
+    Marcher<plain<decltype(grid_for(grid, ray))>> cells(rays[ray], grid_for(grid, ray));
     int count = 0;
-    for (sample s; cells.next(s); ++count) {
+    for (cell_sample s; cells.next(s); ++count) {
       if (count == place.stored) return {count, ray_end::sample_cap};
       if (writing) sink(place.start + count, ray, s);
     }
@@ -42,16 +42,15 @@ struct cell_pass : without_shared_memory {
   }
 };
 
-template <class Executor, class Grid, class Index, class Writer>
-status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid, int sample_cap,
-                   const basic_packed_samples<Index>& output, const Writer& writer,
-                   const scratch_view& scratch) {
+template <template <class> class Marcher, class Executor, class Grid, class Index, class Writer>
+status walk_cells(const Executor& executor, const ray_batch& rays, const Grid& grid, int sample_cap,
+                  const basic_packed_samples<Index>& output, const Writer& writer,
+                  const scratch_view& scratch) {
   using sink = sample_sink<Index, Writer>;
-  sink::template require_writer<Executor>();
+  sink::template require_writer<Executor, cell_sample>();
   arguments check(executor);
   scratch_arena arena;
-  check_grid(check.rays(rays), grid, rays.size());
-  check.require(!is_visibly_unbounded(grid), "grid", "must not be contracted in cell mode");
+  check_cell_walk(check, rays, grid);
   MARCHKIT_TRY(
       check.require(sample_cap >= 0, "options.max_samples_per_ray", "must not be negative").result());
   writer_checker<Writer>::run(check.output(output, rays.size()), writer, output.capacity());
@@ -59,7 +58,7 @@ status march_cells(const Executor& executor, const ray_batch& rays, const Grid& 
 
   const ray_packer packer(rays.size(), Executor::group_size, output.offsets, output.report, output.capacity(),
                           arena);
-  cell_pass<Grid, sink> pass{{}, rays, grid, sample_cap, packer, sink(output, writer), false};
+  cell_pass<Marcher, Grid, sink> pass{{}, rays, grid, sample_cap, packer, sink(output, writer), false};
   MARCHKIT_TRY(executor.for_each_group(packer.tasks, pass));
   MARCHKIT_TRY(packer.sums.scan(executor));
   pass.writing = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The first and last occupied point of a ray, with a thread for each.
+// The first and last occupied point of a ray, with a thread for each. Both searches start at their own end.
 
 #include "../../../ray/march_cells.hpp"
 #include "marching_task.hpp"
@@ -13,15 +13,22 @@ struct cell_range {
   Grid grid;
 
   MARCHKIT_INLINE hit operator()(int ray) const {
+    if (!rays.enabled(ray) || !has_grid_for(grid, ray)) return {};
+    // The last cell is the first of the reversed ray, whose times are exactly the negatives. The two walks
+    // are turns of one loop, so that the walk is compiled once.
+    marchkit::ray r = rays[ray];
     hit range;
-    if (!rays.enabled(ray) || !has_grid_for(grid, ray)) return range;
-    auto cells = march_ray_cells(rays[ray], grid_for(grid, ray));
-    for (sample s; cells.next(s);) range = {fminf(range.t_enter, s.t_start), s.t_end};
+    MARCHKIT_NO_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const cell_hit found = marchkit::first_hit(r, grid_for(grid, ray));
+      if (!found) break;
+      range = side == 0 ? hit{found.t, infinity} : hit{range.t_enter, 0.0f - found.t};
+      r = {r.origin, -r.direction, -fminf(r.t_max, 3e38f), -r.t_min};
+    }
     return range;
   }
 };
 
-/// Searches inwards from both ends.
 template <class Grid>
 struct sample_range {
   marching_task<Grid> task;

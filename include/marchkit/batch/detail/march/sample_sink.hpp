@@ -40,12 +40,12 @@ struct sample_sink {
         aligned(is_aligned<16>(t_starts) && is_aligned<16>(t_ends) && is_aligned<16>(ray_indices)),
         writer(user_writer) {}
 
-  template <class Executor>
+  template <class Executor, class Sample = sample>
   static void require_writer() {
     if constexpr (has_writer) {
-      static_assert(std::is_invocable_v<const Writer&, int, int, const sample&>,
+      static_assert(std::is_invocable_v<const Writer&, int, int, const Sample&>,
                     "marchkit: a writer must have operator()(int index, int ray, const sample&) const.");
-      require_functor<Executor, Writer, int, int, sample>();
+      require_functor<Executor, Writer, int, int, Sample>();
     }
   }
 
@@ -65,7 +65,8 @@ struct sample_sink {
     if (ray_indices != nullptr) write_packet(ray_indices + at.first, rays);
   }
 
-  MARCHKIT_INLINE void operator()(int index, int ray, const sample& s) const {
+  template <class Sample = sample>
+  MARCHKIT_INLINE void operator()(int index, int ray, const Sample& s) const {
     t_starts[index] = s.t_start;
     t_ends[index] = s.t_end;
     if (ray_indices != nullptr) ray_indices[index] = static_cast<Index>(ray);
