@@ -41,6 +41,8 @@ void grids(const backend& ex, const arrays& a, span<const camera> cameras) {
   check(locate_points(ex, grid.shape(), a.points, a.ints));
   check(unite_grids(ex, grid, grid, grid));
   check(dilate_grid(ex, grid, 1, grid));
+  check(pool_grid_levels(ex, grid, grid));
+  check(export_morton_grid(ex, grid, a.bytes));
   check(update_grid(ex, fog{}, {}, a.state, a.scratch));
   check(draw_grid_points(ex, a.state, {}, {}, a.scratch));
   check(apply_grid_values(ex, a.ints, nullptr, a.floats, {}, a.state, a.scratch));

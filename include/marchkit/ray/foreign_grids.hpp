@@ -8,6 +8,15 @@
 
 namespace marchkit {
 
+namespace detail {
+
+MARCHKIT_INLINE status validate_morton(ivec3 n) {
+  if (n.x == n.y && n.x == n.z && (n.x & (n.x - 1)) == 0) return {};
+  return invalid("grid.resolution", "must be the same power of two on every axis of a Morton grid");
+}
+
+}  // namespace detail
+
 /// One bool per cell, [level][x][y][z]: nerfacc's `binary` (0.3) and `binaries` (0.5).
 class bool_grid_view {
  public:
@@ -58,6 +67,14 @@ class morton_grid_view {
     return cascade(bits, {vec3(-half), vec3(half)}, bound / half, resolution);
   }
 
+  /// ngp_pl's density_bitfield, over [-scale, scale]^3. The first level covers [-0.5, 0.5]^3, or the whole
+  /// box if that is smaller. A scale above 0.5 must be a power of two, for the same reason.
+  MARCHKIT_INLINE static morton_grid_view of_ngp_pl(span<const uint8_t> bits, float scale,
+                                                    int resolution = 128) {
+    const float half = scale < 0.5f ? scale : 0.5f;
+    return cascade(bits, {vec3(-half), vec3(half)}, scale < 0.5f ? 1.0f : 2.0f * scale, resolution);
+  }
+
   MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
   MARCHKIT_INLINE box bounds() const { return geometry_.bounds(); }
   MARCHKIT_INLINE bool occupied(const grid_cell& cell) const {
@@ -71,12 +88,11 @@ class morton_grid_view {
 #if !defined(__CUDACC_RTC__)
   template <class Arguments>
   void check_arguments(Arguments& check) const {
-    const ivec3 n = geometry_.shape().resolution;
     if (!check.result().ok()) return;
-    check.require(doubles_, "grid.scale",
-                  "(aabb_scale, or a bound above 1) must be a power of two up to 32768");
-    check.require(n.x == n.y && n.x == n.z && (n.x & (n.x - 1)) == 0, "grid.resolution",
-                  "must be the same power of two on every axis of a Morton grid");
+    check.require(
+        doubles_, "grid.scale",
+        "(aabb_scale, a bound above 1, or twice a scale above 0.5) must be a power of two up to 32768");
+    check.also(detail::validate_morton(geometry_.shape().resolution));
     check.at_least("grid.bits", bits_, detail::divide_up<int64_t>(geometry_.shape().cells(), 8));
   }
 #endif

@@ -24,21 +24,6 @@ bytes dilated(const mk::grid_shape& shape, const bytes& cells, int radius) {
   return grown;
 }
 
-/// Takes each bit's number apart, which is the reverse of what the view does.
-bytes morton_bits(const mk::grid_shape& shape, const bytes& cells) {
-  const auto level_cells = static_cast<size_t>(shape.cells_per_level());
-  bytes bits(cells.size() / 8);
-  for (size_t n = 0; n < cells.size(); ++n) {
-    int index[3] = {};
-    for (int bit = 0; bit < 30; ++bit)
-      index[bit % 3] |= static_cast<int>((n % level_cells >> bit) & 1) << (bit / 3);
-    const int cell = mk::grid_geometry(shape).linear_index(
-        {static_cast<int>(n / level_cells), {index[0], index[1], index[2]}});
-    bits[n / 8] |= static_cast<uint8_t>(cells[static_cast<size_t>(cell)] << (n % 8));
-  }
-  return bits;
-}
-
 /// Where each ray's samples start and end.
 struct ends {
   std::vector<float> first, last;
