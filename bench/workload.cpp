@@ -160,4 +160,14 @@ std::vector<workload> procedural_workloads(double scale) {
           with_random_rays(procedural_scene("contracted", contracted, cone), 8192 * scale, 2.0f)};
 }
 
+workload shuffled(workload load) {
+  for (size_t left = load.origins.size(); left > 1; --left) {
+    const size_t chosen = mk::random_bits(8, 0, left) % left;
+    std::swap(load.origins[chosen], load.origins[left - 1]);
+    std::swap(load.directions[chosen], load.directions[left - 1]);
+  }
+  load.is_frame = false;
+  return load;
+}
+
 }  // namespace bench

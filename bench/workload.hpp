@@ -30,4 +30,7 @@ std::vector<workload> read_workloads(const std::string& folder);
 /// the number of rays.
 std::vector<workload> procedural_workloads(double scale);
 
+/// The same rays in a random order, which is the same on every run.
+workload shuffled(workload load);
+
 }  // namespace bench
