@@ -95,7 +95,12 @@ int run(context<Executor> shared, const settings& chosen) {
   add_segment_rows(shared);
   add_render_rows(shared);
   add_training_rows(shared);
-  if constexpr (Executor::group_size > 1) add_channel_rows(shared);
+  add_march_variant_rows(shared);
+  add_grid_exchange_rows(shared);
+  if constexpr (Executor::group_size > 1) {
+    add_channel_rows(shared);
+    add_cub_rows(shared);
+  }
   const size_t rows = benchmark::RunSpecifiedBenchmarks();
   return rows > 0 && shared.failures == 0 ? 0 : 1;
 }

@@ -191,6 +191,12 @@ template <class Executor>
 void add_channel_rows(context<Executor>& shared);
 template <class Executor>
 void add_training_rows(context<Executor>& shared);
+template <class Executor>
+void add_march_variant_rows(context<Executor>& shared);
+template <class Executor>
+void add_grid_exchange_rows(context<Executor>& shared);
+template <class Executor>
+void add_cub_rows(context<Executor>& shared);
 
 }  // namespace bench
 
