@@ -84,9 +84,8 @@ inline mk::status exclusive_sum_in_place(const mk::gpu& executor, mk::span<int32
 #endif
 
 /// The output must have room for every sample.
-template <class Executor>
-mk::status baseline_march(const Executor& executor, baseline_marcher marcher,
-                          const mk::scratch_view& scratch) {
+template <class Executor, class Marcher>
+mk::status baseline_march(const Executor& executor, Marcher marcher, const mk::scratch_view& scratch) {
   marcher.writing = false;
   MARCHKIT_TRY(executor.for_each(marcher.rays.size(), marcher));
   MARCHKIT_TRY(exclusive_sum_in_place(executor, marcher.out.offsets, scratch));

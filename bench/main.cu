@@ -91,6 +91,7 @@ int run(context<Executor> shared, const settings& chosen) {
       chosen.workloads.empty() ? procedural_workloads(chosen.scale) : read_workloads(chosen.workloads);
   add_copy_row(shared);
   add_march_rows(shared);
+  add_cell_rows(shared);
   add_composite_rows(shared);
   add_segment_rows(shared);
   add_render_rows(shared);

@@ -182,6 +182,8 @@ void add_scaling_rows(context<Executor>& shared, const std::string& operation, B
 template <class Executor>
 void add_march_rows(context<Executor>& shared);
 template <class Executor>
+void add_cell_rows(context<Executor>& shared);
+template <class Executor>
 void add_render_rows(context<Executor>& shared);
 template <class Executor>
 void add_composite_rows(context<Executor>& shared);

@@ -1,4 +1,5 @@
 #include <marchkit/batch/contract.hpp>
+#include <marchkit/batch/first_hit.hpp>
 #include <marchkit/batch/march_cells.hpp>
 #include <marchkit/batch/rays.hpp>
 #include <marchkit/host/occupancy_grid.hpp>
@@ -67,7 +68,7 @@ void contract(const case_run<Executor>& run) {
 
 /// Calls `status march(rays, samples, scratch)` once to learn the size and once to fill it.
 template <class Executor, class March>
-void expect_samples(const case_run<Executor>& run, const March& march) {
+void expect_samples(const case_run<Executor>& run, const March& march, const std::string& prefix = "") {
   const auto origins = run.input("origins"), directions = run.input("directions");
   const auto t_min = run.input("t_min"), t_max = run.input("t_max");
   const mk::ray_batch rays{mk::interleaved<3>(origins), mk::interleaved<3>(directions), t_min, t_max};
@@ -76,9 +77,9 @@ void expect_samples(const case_run<Executor>& run, const March& march) {
   run.on.run([&] { return march(rays, samples, scratch); });
   samples.resize(rays.size(), samples.report().samples_needed);
   run.on.run([&] { return march(rays, samples, scratch); });
-  run.expect("ray_indices", samples.ray_indices());
-  run.expect("t_starts", samples.t_starts());
-  run.expect("t_ends", samples.t_ends());
+  run.expect(prefix + "ray_indices", samples.ray_indices());
+  run.expect(prefix + "t_starts", samples.t_starts());
+  run.expect(prefix + "t_ends", samples.t_ends());
 }
 
 template <class Executor>
@@ -100,13 +101,38 @@ void march_cells(const case_run<Executor>& run) {
   });
 }
 
+template <class Executor>
+void cell_walk(const case_run<Executor>& run) {
+  const Executor& executor = run.on.executor;
+  const auto grid = grid_of(run, mk::contraction_kind::box);
+  expect_samples(
+      run,
+      [&](const mk::ray_batch& rays, auto& samples, const mk::scratch_view& scratch) {
+        return mk::march_runs(executor, rays, grid, {}, samples, scratch);
+      },
+      "run_");
+  auto cells = run.template output<int32_t>(run.files.extent("out_cells", 0));
+  const int64_t n = run.files.extent("origins", 0);
+  auto t = run.output(n);
+  auto first_cells = run.template output<int32_t>(n), faces = run.template output<int32_t>(n);
+  expect_samples(run, [&](const mk::ray_batch& rays, auto& samples, const mk::scratch_view& scratch) {
+    MARCHKIT_TRY(mk::first_hit(executor, rays, grid, {t, first_cells, faces}));
+    return mk::march_cells(executor, rays, grid, {}, samples, mk::cell_writer{cells}, scratch);
+  });
+  run.expect("cells", cells);
+  run.expect("first_t", t);
+  run.expect("first_cell", first_cells);
+  run.expect("first_face", faces);
+}
+
 }  // namespace
 
 operation_table marching_operations() {
   return {{"ray_box", [](const auto& run) { ray_box(run); }},
           {"contract", [](const auto& run) { contract(run); }},
           {"march", [](const auto& run) { march(run); }},
-          {"march_cells", [](const auto& run) { march_cells(run); }}};
+          {"march_cells", [](const auto& run) { march_cells(run); }},
+          {"cell_walk", [](const auto& run) { cell_walk(run); }}};
 }
 
 }  // namespace reference

@@ -65,6 +65,11 @@ void marching(const backend& ex, const arrays& a, const resumable_state& progres
   const grid_view grid = a.state.grid;
   check(march(ex, a.rays, grid, {}, a.samples, a.scratch));
   check(march_cells(ex, a.rays, grid, {}, a.samples, a.scratch));
+  check(march_runs(ex, a.rays, grid.shape(), {}, a.samples, cell_writer{}, a.scratch));
+  check(first_hit(ex, a.rays, grid, {}));
+  check(any_hit(ex, a.rays, grid, a.bytes));
+  check(carve_grid(ex, a.rays, occupancy::empty, a.state.grid));
+  check(mark_grid(ex, a.points, occupancy::full, a.state.grid));
   check(occupied_range(ex, a.rays, grid, range_outputs{}));
   check(render(ex, a.rays, grid, fog{}, {}, {}));
   check(start_rays(ex, progress));

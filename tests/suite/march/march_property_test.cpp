@@ -250,3 +250,29 @@ TEST_CASE("edges follow the float64 recurrence at every scale" * doctest::test_s
     CHECK(worst < 1e-6);
   }
 }
+
+TEST_CASE("an endless ray on a contracted grid ends once only empty cells remain" *
+          doctest::test_suite("cpu")) {
+  dice draw(4);
+  const mk::march_options options = stepping(0.01f);
+  int trimmed = 0, endless = 0;
+  for (const auto kind :
+       {mk::contraction_kind::sphere, mk::contraction_kind::cube, mk::contraction_kind::tanh}) {
+    const oracle::grid cells = random_grid(draw, {unit_box, {16, 16, 16}, 1, kind}, 0.5f, 2);
+    const uploaded_grid grid(host, cells);
+    for (mk::ray r : random_rays(draw, 12)) {
+      // Where the ray is for good, long before its last step.
+      const bool ends_empty =
+          !cells.occupied(oracle::point_at(r, 300)) && !cells.occupied(oracle::point_at(r, 4e4));
+      const int steps =
+          mk::detail::plan_path(r, grid.view(), mk::detail::stepping(options), false, 0.0f).steps.k_end;
+      CHECK((steps < 100000) == ends_empty);
+      ++(ends_empty ? trimmed : endless);
+      r.t_max = 500.0f;
+      const uploaded_rays one(host, {r});
+      CHECK(run_march(host, one.batch(), grid.view(), options) ==
+            run_march(host, one.batch(), unskippable{grid.view()}, options));
+    }
+  }
+  CHECK((trimmed > 10 && endless > 2));
+}

@@ -28,77 +28,7 @@ struct record_writer {
   }
 };
 
-template <class Executor>
-packed cells_of(const backend<Executor>& on, const std::vector<mk::ray>& host_rays, const oracle::grid& cells,
-                const mk::march_cells_options& options = {}, int64_t capacity = 5000) {
-  const uploaded_rays rays(on, host_rays);
-  const uploaded_grid grid(on, cells);
-  march_outputs<Executor> out(on, rays.batch().size(), capacity);
-  on.run([&] {
-    return mk::march_cells(on.executor, rays.batch(), grid.view(), options, out.samples(), out.scratch);
-  });
-  packed result = out.to_host();
-  if constexpr (!std::is_same_v<Executor, mk::cpu>)
-    CHECK(result == cells_of(backend<mk::cpu>(), host_rays, cells, options, capacity));
-  return result;
-}
-
 }  // namespace
-
-BACKEND_TEST("march_cells matches float64, through cascades too") {
-  dice draw(1);
-  for (const mk::grid_shape& shape : {mk::grid_shape{uneven_box, {13, 8, 21}},
-                                      {uneven_box, {1, 1, 1}, 4},
-                                      {uneven_box, {7, 10, 5}, 3},
-                                      {uneven_box, {8, 12, 4}, 3}}) {
-    INFO("resolution ", shape.resolution.x, ", levels ", shape.levels);
-    oracle::grid grid = random_grid(draw, shape, 0.9f);
-    grid.cells.back() = 1;
-    auto rays = random_rays(draw, 100, 4.0f);
-    for (int i = 0; i < 100; i += 2) {
-      rays[i].t_min = draw.uniform(-2.0f, 3.0f);
-      rays[i].t_max = rays[i].t_min + draw.uniform(0.1f, 5.0f);
-    }
-    const packed whole = cells_of(on, rays, grid);
-    check_against(whole, [&](int ray) { return oracle::march_cells(rays[ray], grid); });
-    CHECK(cells_of(on, rays, grid, {}, 37) == whole.prefix(37));
-
-    packed firsts;
-    int over = 0;
-    for (int ray = 0; ray < 100; ++ray) {
-      if (whole.count(ray) > 0)
-        firsts.add(whole.t_starts[whole.offsets[ray]], whole.t_ends[whole.offsets[ray]]);
-      firsts.end_ray();
-      over += whole.count(ray) > 1 ? 1 : 0;
-    }
-    const packed capped = cells_of(on, rays, grid, {1});
-    CHECK(capped.same_samples(firsts));
-    CHECK(capped.report.rays_at_sample_cap == over);
-  }
-}
-
-BACKEND_TEST("march_cells follows faces and diagonals, and refuses a contracted grid") {
-  const std::vector<mk::ray> rays{{{-2, 1, -1}, {1, 0, -0.0f}},
-                                  {{-2, 0, 0}, {1, -1e-9f, 1e-45f}},
-                                  {vec3(2.0f), vec3(-1.0f)},
-                                  {vec3(), vec3()}};
-  const packed result = cells_of(on, rays, full_grid());
-  CHECK(result.t_ends == std::vector<float>{1.5f, 2, 2.5f, 3, 1.5f, 2, 2.5f, 3, 1.5f, 2, 2.5f, 3});
-  CHECK(result.fields() == report_fields{12, 12, 4, 0, 0, 0, 1, 4});
-  CHECK(cells_of(on, {}, full_grid()).fields() == report_fields{});
-
-  const uploaded_rays batch(on, rays);
-  const uploaded_grid plain(on, full_grid()),
-      contracted(on, full_grid({unit_box, {4, 4, 4}, 1, mk::contraction_kind::cube}));
-  march_outputs<Executor> out(on, 4, 16);
-  const auto attempt = [&](const mk::grid_view& grid, int cap) {
-    return on.attempt(
-        [&] { return mk::march_cells(on.executor, batch.batch(), grid, {cap}, out.samples(), out.scratch); });
-  };
-  CHECK(refused(attempt(contracted.view(), 9), "grid"));
-  CHECK(refused(attempt(plain.view(), -1), "options.max_samples_per_ray"));
-  CHECK(out.all_untouched());
-}
 
 BACKEND_TEST("no_grid samples every step, and feeds a position writer") {
   dice draw(2);
