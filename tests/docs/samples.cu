@@ -41,6 +41,20 @@ status lens_camera(cpu ex, const float* matrix, float k1, float k2, float p1, fl
   return {};
 }
 
+void stored_cells(cpu ex, const ray_batch& rays, const grid_view& grid, sample_buffer<cpu>& samples,
+                  span<int32_t> cells, workspace<cpu>& scratch) {
+#include "cells_1.inc"
+}
+
+float line_integral(const ray& r, const grid_geometry& geometry, const float* volume) {
+#include "cells_2.inc"
+  return integral;
+}
+
+void add_scan(cpu ex, ray_batch rays, floats ranges, points hit_points, occupancy_grid<cpu>& grid) {
+#include "cells_3.inc"
+}
+
 #if defined(__CUDACC__)
 status checking_mode(cudaStream_t stream) {
 #include "errors_1.inc"
