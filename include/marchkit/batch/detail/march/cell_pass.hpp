@@ -13,6 +13,8 @@ namespace marchkit::detail {
 /// Counts, then writes. Marcher is cell_marcher or run_marcher.
 template <template <class> class Marcher, class Grid, class Sink>
 struct cell_pass : without_shared_memory {
+  static constexpr int resident_warps = 16;
+
   ray_batch rays;
   Grid grid;
   int sample_cap;
