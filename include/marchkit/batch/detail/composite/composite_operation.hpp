@@ -141,6 +141,9 @@ struct plain_composite : Careful {
       if (output.transmittance.present()) output.transmittance(i) = total.light.transmittance;
       if (output.alpha.present()) output.alpha(i) = light.opacity;
       total.light = over(total.light, light);
+      // Arithmetic on a denormal is many times slower, and rounding can hold one there for the rest of the
+      // ray.
+      if (fabsf(total.light.transmittance) < 0x1p-126f) total.light.transmittance = 0.0f;
       if (weight == 0.0f) continue;
       total.depth = add_product(weight, halfway(t_start, t_end), total.depth);
       for (int c = 0; c != Careful::carried; ++c)

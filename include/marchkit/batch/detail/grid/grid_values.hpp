@@ -31,7 +31,7 @@ class value_rule {
   MARCHKIT_INLINE float scaled(float result) const { return tamed(multiply_exact(result, scale_)); }
   /// For a tame value and a scaled result.
   MARCHKIT_INLINE float visited(float value, float result) const {
-    const float larger = fmaxf(multiply_exact(value, decay_), result);
+    const float larger = greater(multiply_exact(value, decay_), result);
     return larger < 0x1p-126f ? 0.0f : larger;
   }
 
