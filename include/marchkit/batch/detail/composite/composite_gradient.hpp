@@ -40,6 +40,8 @@ struct careful_composite_gradient : segment_operation {
       wide || (Channels == 1 && sizeof(T) == 2) ? 16 : (Channels == 3 ? 20 : 12);
   static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
   static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
+  // About a block for each multiprocessor. With a quarter as many, a training batch takes a quarter longer.
+  static constexpr int fewest_second_groups = 512;
 
   using behind = slope_behind<dimming<Source>>;
 

@@ -296,7 +296,8 @@ status run_segments(const Executor& executor, arguments<Executor>& check, const 
   pass.pieces = arena.take<long_rays>(cut.slices);
   pass.summaries = arena.take<carries>(2 * int64_t{cut.slices});
   MARCHKIT_TRY(executor.for_each_group(cut.slices, pass));
-  pass.second_launch_groups = divide_up(cut.slices, lesser(Executor::group_size, 8));
+  pass.second_launch_groups = greater(divide_up(cut.slices, lesser(Executor::group_size, 8)),
+                                      lesser(cut.slices, int{Operation::fewest_second_groups}));
   return executor.for_each_group(pass.second_launch_groups, pass);
 }
 

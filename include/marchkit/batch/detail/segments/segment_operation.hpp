@@ -5,6 +5,7 @@
 //
 //   items                              samples per lane in a tile: 4 or 8
 //   most_slices                        more cost more searches, but keep what is read twice in the cache
+//   fewest_second_groups               how wide the second launch is, at least
 //   forward, backward                  the monoid of each direction
 //   load(group, shared, tile)          reads the tile's inputs into a value `data`
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
@@ -17,9 +18,8 @@
 //   finish_empty(group, ray, lanes)    called by all lanes, for rays ray + i with bit i set
 //   prepare(shared, place, ray)        called by one lane before a ray's tiles, with its place in the run,
 //                                      which is tile.rays[j] - tile.first_ray and below most_prepared_rays
-//   loop_over(ray, begin, end)         optional: all of a ray's work in a plain loop, which a lone lane runs
-//   in
-//                                      place of the sweep
+//   loop_over(ray, begin, end)         optional: all of a ray's work in a plain loop, which a lone lane
+//                                      runs in place of the sweep
 //   needs_rays                         whether load() or store() reads tile.rays
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
@@ -43,7 +43,7 @@ inline constexpr int most_prepared_rays = 64;
 struct segment_operation : without_shared_memory {
   static constexpr int items = 4;
   static constexpr int resident_warps = 32;
-  static constexpr int most_slices = 16384;
+  static constexpr int most_slices = 16384, fewest_second_groups = 1;
   static constexpr bool needs_rays = false, splits_long_rays = true, zeros_are_neutral = false;
   /// A member function hides these, which is how it is noticed even if it is a template.
   static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {}, loop_over = {};
