@@ -1,6 +1,5 @@
-marchkit_program(marchkit_bench main.cu workload.cpp channel_rows.cu composite_rows.cu march_rows.cu cell_rows.cu
-                 cub_rows.cu grid_rows.cu march_variant_rows.cu
-                 render_rows.cu segment_rows.cu training_rows.cu)
+marchkit_program(marchkit_bench main.cu workload.cpp cell_rows.cu channel_rows.cu composite_rows.cu cub_rows.cu
+                 grid_rows.cu march_rows.cu march_variant_rows.cu render_rows.cu segment_rows.cu training_rows.cu)
 target_link_libraries(marchkit_bench PRIVATE benchmark::benchmark)
 
 # Every row checks its own output, so a small run is a test.
