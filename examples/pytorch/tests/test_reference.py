@@ -76,6 +76,11 @@ def march_cells(c):
     check_samples(c, samples.ray_indices, edges.vals[edges.is_left], edges.vals[edges.is_right])
 
 
+def cell_walk(c):
+    """The package offers the intervals, and not the cells, runs or hits that these cases also hold."""
+    march_cells(c)
+
+
 def composite(c, kind):
     source, rgb = getattr(c, kind).requires_grad_(), c.rgb.requires_grad_()
     field, n = "rgb_sigma_fn" if kind == "density" else "rgb_alpha_fn", int(c.n_rays)
