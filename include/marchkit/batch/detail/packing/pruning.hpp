@@ -11,11 +11,14 @@ namespace marchkit::detail {
 template <class Output>
 using output_index = typename decltype(writable_samples(declval<Output&>()))::index_type;
 
-template <class Samples, class Index, class = void>
+// It compares the elements, because nvcc 12.0 aborts on a trial conversion to a span that fails.
+template <class Samples>
+using owned_ray_index = plain<element_of<decltype(declval<const Samples&>().ray_indices())>>;
+template <class Samples, class Index, class = int>
 inline constexpr bool owns_ray_indices = false;
 template <class Samples, class Index>
-inline constexpr bool owns_ray_indices<
-    Samples, Index, void_t<decltype(span<const Index>(declval<const Samples&>().ray_indices()))>> = true;
+inline constexpr bool owns_ray_indices<Samples, Index, enable_if<is_same<owned_ray_index<Samples>, Index>>> =
+    true;
 
 /// The input's ray indices, if it has any of the output's type. Copying them saves a launch.
 template <class Index, class Samples>
