@@ -141,6 +141,7 @@ TEST_CASE("a two-way scan of a ray that is longer than claimed takes near-linear
   mk::check(
       mk::detail::run_segments(executor, check, layout, side_counter{{}, {}, {}, &loaded, lengths.data()}));
   CHECK(lengths == std::vector<int32_t>(n, n));
-  // Three passes, and half a pass for each level of the cascade.
-  CHECK(static_cast<double>(loaded) / n < 3.1 + std::log2(n / 1024.0 + 1) / 2);
+  // Three passes, and half a pass for each level of the cascade, whose levels are powers of two.
+  const double levels = std::ceil(std::log2(n / 1024.0));
+  CHECK(static_cast<double>(loaded) < (3.1 + levels / 2) * 1024 * std::exp2(levels));
 }
