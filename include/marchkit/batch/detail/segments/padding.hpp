@@ -30,10 +30,6 @@ struct unpadding : segment_operation {
   int samples_per_ray;
   view<T, dynamic_channels> packed;
 
-  template <class Group>
-  MARCHKIT_INLINE nothing load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& /*at*/) const {
-    return {};
-  }
   template <class Group, class Unused>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              nothing /*data*/, const Unused& /*before*/, const Unused& /*after*/) const {

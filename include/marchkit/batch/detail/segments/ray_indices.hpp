@@ -13,10 +13,6 @@ struct ray_index_operation : segment_operation {
 
   view<Index> ray_indices;
 
-  template <class Group>
-  MARCHKIT_INLINE nothing load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& /*at*/) const {
-    return {};
-  }
   template <class Group, class Unused>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              nothing /*data*/, const Unused& /*before*/, const Unused& /*after*/) const {

@@ -7,7 +7,7 @@
 //   most_slices                        more cost more searches, but keep what is read twice in the cache
 //   fewest_second_groups               how wide the second launch is, at least
 //   forward, backward                  the monoid of each direction
-//   load(group, shared, tile)          reads the tile's inputs into a value `data`
+//   load(group, shared, tile)          reads the tile's inputs into a value `data`; by default none
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
 //   forward_term(data, j)              what sample j adds, going forward
 //   backward_term(data, j)             and going backward
@@ -49,6 +49,11 @@ struct segment_operation : without_shared_memory {
   static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {}, loop_over = {};
 
   no_scan forward = {}, backward = {};
+
+  template <class Group>
+  MARCHKIT_INLINE nothing load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& /*at*/) const {
+    return {};
+  }
 };
 
 template <class Address>
