@@ -27,10 +27,10 @@ class group_compositor {
     const attenuation through = over(seen_, group_inclusive_scan(group, light, front_to_back{}));
     const float below = group.shuffle_up(through.transmittance, 1);
     const float transmittance = group.rank() == 0 ? seen_.transmittance : below;
-    const uint32_t visible = group.ballot(!(transmittance < threshold_));
+    const bool counts = !(transmittance < threshold_);
+    const uint32_t visible = group.ballot(counts);
     if (visible == 0) return {};
     seen_ = group.shuffle(through, detail::highest_bit(visible));
-    const bool counts = !(transmittance < threshold_);
     const float weight = counts ? transmittance * light.opacity : 0.0f;
     own_.depth = detail::add_weighed(weight, midpoint, own_.depth);
     MARCHKIT_UNROLL
