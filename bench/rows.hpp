@@ -156,6 +156,13 @@ void add_shape_rows(context<Executor>& shared, const std::string& operation, Bod
   add("one-long-ray", [=, &shared](int64_t ray) {
     return ray == shared.scaled(200000) ? static_cast<int32_t>(shared.scaled(1000000)) : short_ray(ray);
   });
+  // A batch as small as one in training is swept by another method.
+  add_row(shared, "shapes/" + operation + "/batch-with-long-ray", [=](row<Executor>& r) {
+    std::vector<int32_t> counts(r.shared.scaled(16384));
+    for (size_t ray = 0; ray < counts.size(); ++ray) counts[ray] = short_ray(static_cast<int64_t>(ray));
+    counts[counts.size() / 2] = static_cast<int32_t>(r.shared.scaled(1000000));
+    body(r, sample_set<Executor>(r.executor, counts));
+  });
 }
 
 /// Adds `rays/operation/N`, from 256 random rays of the frame up to ten whole frames.

@@ -8,3 +8,6 @@ foreach(suite warp gpu graph gpu-stress gpu-large)
   set_tests_properties(suite.${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 set_tests_properties(suite.cpu suite.warp PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+add_test(NAME suite.warp-slices COMMAND marchkit_tests --test-suite=warp --source-file=*composite*,*segments*)
+set_tests_properties(suite.warp-slices PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;MARCHKIT_TEST_SLICES=1")

@@ -87,11 +87,15 @@ inline ray_shape long_shape() { return {"one long ray", {2, 2100, 0, 9}, 1, 2}; 
 inline std::vector<ray_shape> stress_shapes() {
   std::vector<int> sparse(900);
   sparse[300] = 5, sparse[301] = 200, sparse[620] = 1;
+  // So many empty rays make it a layout that is swept by slices.
+  std::vector<int> thin{127, 129, 0, 1535, 1, 2177, 3, 2048, 40};
+  thin.insert(thin.begin() + 5, 450, 0);
   return {{"no rays", {}},
           {"no samples", {0, 0, 0}},
           {"no live samples", {0, 0}, 5, 2100},
           mixed_shape(),
           {"long runs of empty rays", sparse},
+          {"long rays among empty ones", thin, 7, 2},
           {"length 1", std::vector<int>(300, 1), 13, 1},
           {"about a tile", {127, 128, 129, 255, 256, 257}},
           {"about the table", {1535, 1, 1537}, 0, 3000},
@@ -132,10 +136,16 @@ struct few_groups : Executor {
   int groups;
 
   template <class Operation>
-  mk::status for_each_group(int64_t /*n*/, mk::detail::segment_engine<Operation> pass) const {
+  mk::status for_each_group(int64_t /*n*/, mk::detail::slice_sweep<Operation> pass) const {
     pass.cut = {pass.cut.layout, std::min(pass.cut.slices, groups)};
     if (pass.second_launch_groups > 0) pass.second_launch_groups = pass.cut.slices;
     return Executor::for_each_group(pass.cut.slices, pass);
+  }
+  template <class Operation>
+  mk::status for_each_group(int64_t /*n*/, mk::detail::ray_sweep<Operation> pass) const {
+    pass.cut = {pass.cut.layout, std::min(pass.cut.slices, groups)};
+    pass.scouts = std::min(pass.scouts, pass.cut.slices);
+    return Executor::for_each_group(pass.groups(), pass);
   }
 };
 

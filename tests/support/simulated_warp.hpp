@@ -4,11 +4,19 @@
 // launch whose lanes disagree about a collective, poisons shared memory, and varies the order of the lanes to
 // expose a missing sync().
 
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 
 #include <marchkit/core/bits.hpp>
 #include <marchkit/exec/cpu.hpp>
+
+namespace marchkit::detail {
+template <class Operation>
+struct ray_sweep;
+template <class Operation>
+struct slice_sweep;
+}  // namespace marchkit::detail
 
 namespace testing {
 
@@ -68,6 +76,20 @@ class simulated_warp : public marchkit::cpu {
 
   template <class Functor>
   marchkit::status for_each_group(int64_t n, const Functor& functor) const {
+    return run_groups(n, functor);
+  }
+
+  /// The tests' batches are small, and so are swept by rays. MARCHKIT_TEST_SLICES gives them the sweep of a
+  /// large one.
+  template <class Operation>
+  marchkit::status for_each_group(int64_t n, const marchkit::detail::ray_sweep<Operation>& pass) const {
+    if (std::getenv("MARCHKIT_TEST_SLICES") == nullptr) return run_groups(n, pass);
+    return run_groups(pass.cut.slices, marchkit::detail::slice_sweep<Operation>{pass, 0});
+  }
+
+ private:
+  template <class Functor>
+  static marchkit::status run_groups(int64_t n, const Functor& functor) {
     using shared_type = typename Functor::template shared<group_size>;
     // Last to first, since groups must not count on their order.
     for (int64_t i = n - 1; i >= 0; --i) {

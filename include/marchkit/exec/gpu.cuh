@@ -98,12 +98,41 @@ inline constexpr int resident_blocks<Functor, void_t<decltype(Functor::resident_
 #define MARCHKIT_DETAIL_MOST_BLOCKS (48 / group_block_warps)
 #endif
 
+/// A group functor may say by `bool is_brief()` that it will end before the next kernel could be placed. That
+/// one is then admitted at once, and not after the wait.
+template <class Functor, class = void>
+inline constexpr bool may_be_brief = false;
+template <class Functor>
+inline constexpr bool may_be_brief<Functor, void_t<decltype(&Functor::is_brief)>> = true;
+
+__device__ __forceinline__ void admit_next_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// From sm_90 on, a kernel's blocks may be placed while the kernel before it still runs, which hides most of
 /// the gap between short launches. Each then waits here for all of that kernel's results.
 __device__ __forceinline__ void await_previous_kernel() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  admit_next_kernel();
+}
+
+/// Reads each cache line of a kernel's arguments while it would only wait, which takes a few tenths of a
+/// microsecond off a short call. It is always true, but no compiler can know that and drop the reads.
+template <class Functor>
+__device__ __forceinline__ bool fetch_arguments([[maybe_unused]] int64_t n,
+                                                [[maybe_unused]] const Functor& functor) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  uint32_t seen = 1;
+  MARCHKIT_UNROLL
+  for (size_t at = 0; at < sizeof(Functor); at += 64)
+    seen |= reinterpret_cast<const unsigned char*>(&functor)[at];
+  return seen != static_cast<uint32_t>(n >> 62);
+#else
+  return true;
 #endif
 }
 
@@ -140,6 +169,10 @@ __global__ void __launch_bounds__(32 * group_block_warps,
   // The shuffle tells the compiler that the index is uniform over the warp.
   const int index = __shfl_sync(0xffffffffu, static_cast<int>(threadIdx.x / 32), 0);
   const int64_t i = static_cast<int64_t>(blockIdx.x) * group_block_warps + index;
+  if constexpr (may_be_brief<Functor>) {
+    if (functor.is_brief()) admit_next_kernel();
+  }
+  if (!fetch_arguments(n, functor)) return;
   await_previous_kernel();
   if (i < n) functor(warp{}, reinterpret_cast<shared_type*>(memory)[index], i);
 }

@@ -22,12 +22,15 @@ MARCHKIT_INLINE float optical_depth(float density, float t_start, float t_end) {
   return density == 0.0f || t_end == t_start ? 0.0f : density * (t_end - t_start);
 }
 
+/// Below this, 1 - exp(-x) would lose digits.
+inline constexpr float thin_optical_depth = 0.125f;
+
 /// -expm1(-x), given `through` = exp(-x).
 MARCHKIT_INLINE float opacity_of(float x, float through) {
   float series = add_product(x, 1.0f / 120.0f, -1.0f / 24.0f);
   series = add_product(x, series, 1.0f / 6.0f);
   series = x * add_product(x, add_product(x, series, -0.5f), 1.0f);
-  return fabsf(x) < 0.125f ? series : 1.0f - through;
+  return fabsf(x) < thin_optical_depth ? series : 1.0f - through;
 }
 
 }  // namespace detail
@@ -42,11 +45,26 @@ struct attenuation {
   MARCHKIT_INLINE static attenuation of_alpha(float alpha) { return {1.0f - alpha, alpha}; }
 
   /// Of one sample: alpha = -expm1(-density * width), and 0 if either is 0, even if the other is infinite.
-  MARCHKIT_INLINE static attenuation of_density(float density, float width) {
-    const float x = detail::optical_depth(density, 0.0f, width), through = detail::decay(x);
-    return {through, detail::opacity_of(x, through)};
-  }
+  MARCHKIT_INLINE static attenuation of_density(float density, float width);
 };
+
+namespace detail {
+
+MARCHKIT_INLINE attenuation light_of(float optical_depth) {
+#if !defined(__CUDA_ARCH__)
+  // A CPU saves a library call.
+  if (fabsf(optical_depth) < thin_optical_depth)
+    return attenuation::of_alpha(opacity_of(optical_depth, 1.0f));
+#endif
+  const float through = decay(optical_depth);
+  return {through, opacity_of(optical_depth, through)};
+}
+
+}  // namespace detail
+
+MARCHKIT_INLINE attenuation attenuation::of_density(float density, float width) {
+  return detail::light_of(detail::optical_depth(density, 0.0f, width));
+}
 
 /// Two stretches in a row.
 MARCHKIT_INLINE attenuation over(attenuation front, attenuation back) {

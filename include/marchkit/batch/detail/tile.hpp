@@ -20,6 +20,7 @@ struct tile {
   int ahead = 0;           ///< How many rows on the lane's next tile is, or 0.
   int begin = 0, end = 0;  ///< The samples to be processed, over all lanes.
   bool readable = false;   ///< Whether the lane may load all its rows, valid or not.
+  bool all_tight = false;  ///< A constant that spares the compiler the other layouts.
 
   /// Starts the lane at `row`, and makes its samples in [from, to) the valid ones.
   MARCHKIT_INLINE void place(int row, int from, int to) {
@@ -133,7 +134,7 @@ MARCHKIT_INLINE packet<T, Items * Channels> load_rows(const view<const T, Channe
   using result_type = packet<T, Items * Channels>;
   result_type result;
   if constexpr (result_type::alignment != 0) {
-    if (array.tight() && at.readable) {
+    if ((at.all_tight || array.tight()) && at.readable) {
       const T* const rows = array.base() + static_cast<int64_t>(at.first) * Channels;
       if (at.valid != 0) result.read(rows);
       if (at.ahead != 0) prefetch(rows + static_cast<int64_t>(at.ahead) * Channels);
@@ -141,12 +142,14 @@ MARCHKIT_INLINE packet<T, Items * Channels> load_rows(const view<const T, Channe
     }
   }
   if (at.valid == 0) return result;
-  int64_t row = at.first * array.row_stride();
+  const int64_t row_stride = at.all_tight ? Channels : array.row_stride(),
+                channel_stride = at.all_tight ? 1 : array.channel_stride();
+  int64_t row = at.first * row_stride;
   MARCHKIT_UNROLL
-  for (int j = 0; j < Items; ++j, row += array.row_stride()) {
+  for (int j = 0; j < Items; ++j, row += row_stride) {
     MARCHKIT_UNROLL
     for (int c = 0; c < Channels; ++c) {
-      if (at.has(j)) result.set_stored(j * Channels + c, array.base()[row + c * array.channel_stride()]);
+      if (at.has(j)) result.set_stored(j * Channels + c, array.base()[row + c * channel_stride]);
     }
   }
   return result;
@@ -179,7 +182,7 @@ MARCHKIT_INLINE void store_rows(const view<T, Channels>& array, const tile<Items
   };
   if (at.valid == 0) return;
   if constexpr (packet_type::alignment != 0) {
-    if (array.tight()) {
+    if (at.all_tight || array.tight()) {
       if (at.whole()) {
         values.write(array.base() + static_cast<int64_t>(at.first) * Channels);
       } else {
@@ -189,6 +192,11 @@ MARCHKIT_INLINE void store_rows(const view<T, Channels>& array, const tile<Items
     }
   }
   store_each(array.row_stride(), array.channel_stride());
+}
+
+template <class... Views>
+bool tight_or_absent(const Views&... arrays) {
+  return ((arrays.tight() || !arrays.present()) && ...);
 }
 
 /// A view whose channel count is known to be Channels.

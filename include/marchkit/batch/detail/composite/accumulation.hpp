@@ -27,22 +27,27 @@ struct careful_accumulation : segment_operation {
                            Channels == 1 ? 32
                                          : (Channels == 4 ? 16 : (Channels == 3 && sizeof(T) == 2 ? 20 : 24));
 
+  static constexpr int ray_items = 4;
+
   monoid<channel_sums<Channels>, plus> forward;
   view<const float> weights;
   view<const T, Channels> values;
   view<float, Channels> output;
 
+  bool all_tight() const { return tight_or_absent(weights, values); }
+
+  template <int Items>
   struct data {
-    optional_weights<items> weights;
-    packet<T, items * Channels> values;
+    optional_weights<Items> weights;
+    packet<T, Items * Channels> values;
   };
 
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE data<Items> load(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at) const {
     return {{weights, at}, load_rows(values, at)};
   }
-  template <class Products = careful_products>
-  MARCHKIT_INLINE channel_sums<Channels> forward_term(const data& d, int j) const {
+  template <class Products = careful_products, int Items>
+  MARCHKIT_INLINE channel_sums<Channels> forward_term(const data<Items>& d, int j) const {
     channel_sums<Channels> term;
     MARCHKIT_UNROLL
     for (int c = 0; c < Channels; ++c)
@@ -59,7 +64,8 @@ template <class T, int Channels>
 struct narrow_accumulation : careful_accumulation<T, Channels> {
   using careful = careful_accumulation<T, Channels>;
 
-  MARCHKIT_INLINE channel_sums<Channels> forward_term(const typename careful::data& d, int j) const {
+  MARCHKIT_INLINE channel_sums<Channels> forward_term(
+      const typename careful::template data<careful::items>& d, int j) const {
     return careful::template forward_term<plain_products>(d, j);
   }
   MARCHKIT_INLINE bool finish(int ray, const channel_sums<Channels>& total) const {

@@ -43,6 +43,8 @@ struct careful_composite_gradient : segment_operation {
   // About a block for each multiprocessor. With a quarter as many, a training batch takes a quarter longer.
   static constexpr int fewest_second_groups = 512;
 
+  static constexpr int ray_items = wide ? 0 : 4, ray_warps = Channels == 1 ? 24 : 32;
+
   using behind = slope_behind<dimming<Source>>;
 
   dimming<Source> forward;
@@ -52,6 +54,12 @@ struct careful_composite_gradient : segment_operation {
   background_color background;
   Gradients upstream;
   Outputs out;
+
+  bool all_tight() const {
+    return opacity.all_tight() &&
+           tight_or_absent(values, upstream.weights, upstream.transmittance, upstream.alpha, out.source,
+                           out.values, out.t_starts, out.t_ends);
+  }
 
   struct ray_slopes {
     float color[greater(carried, 1)] = {};
@@ -65,10 +73,11 @@ struct careful_composite_gradient : segment_operation {
     wide_memory<Channels, items * Lanes> tile;
   };
 
+  template <int Items>
   struct data {
-    opacity_tile<Source, items> opacity;
-    float slopes[items] = {};  ///< g.
-    packet<float, items> grad_transmittance = {};
+    opacity_tile<Source, Items> opacity;
+    float slopes[Items] = {};  ///< g.
+    packet<float, Items> grad_transmittance = {};
   };
 
   template <class Memory>
@@ -76,22 +85,22 @@ struct careful_composite_gradient : segment_operation {
     memory.rays[place] = slopes_of(ray);
   }
 
-  template <class Group>
-  MARCHKIT_INLINE data load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
-                                    const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE data<Items> load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
+                                           const tile<Items>& at) const {
     return {opacity.load(at)};
   }
 
-  template <class Products = careful_products, class Group>
-  MARCHKIT_INLINE data load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
-                            const tile<items>& at) const {
-    data d{opacity.load(at)};
+  template <class Products = careful_products, class Group, int Items>
+  MARCHKIT_INLINE data<Items> load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
+                                   const tile<Items>& at) const {
+    data<Items> d{opacity.load(at)};
     [[maybe_unused]] const auto row = load_if_narrow(values, at);
     const auto grad_weights = load_rows_if_present(upstream.weights, at);
     d.grad_transmittance = load_rows_if_present(upstream.transmittance, at);
 
     MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
+    for (int j = 0; j < Items; ++j) {
       const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
       d.slopes[j] = Products::add(ray.depth, d.opacity.midpoint(j), grad_weights[j]);
       if constexpr (carried > 0) {
@@ -106,28 +115,31 @@ struct careful_composite_gradient : segment_operation {
           group, memory.tile, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
       wide_dots(group, memory.tile, origin, at, values, upstream.color);
       MARCHKIT_UNROLL
-      for (int j = 0; j < items; ++j) d.slopes[j] = memory.tile.extras[at.first - origin + j];
+      for (int j = 0; j < Items; ++j) d.slopes[j] = memory.tile.extras[at.first - origin + j];
     }
     return d;
   }
 
-  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.opacity.dimming_term(j); }
-  template <class Products = careful_products>
-  MARCHKIT_INLINE behind backward_term(const data& d, int j) const {
+  template <int Items>
+  MARCHKIT_INLINE auto forward_term(const data<Items>& d, int j) const {
+    return d.opacity.dimming_term(j);
+  }
+  template <class Products = careful_products, int Items>
+  MARCHKIT_INLINE behind backward_term(const data<Items>& d, int j) const {
     return {d.opacity.dimming_term(j),
             Products::add(d.opacity.light(j).opacity, d.slopes[j], d.grad_transmittance[j])};
   }
 
   /// True if a gradient of the source is not finite.
-  template <class Products = careful_products, class Group, class Dimming>
+  template <class Products = careful_products, class Group, class Dimming, int Items>
   MARCHKIT_INLINE bool store([[maybe_unused]] const Group& group, shared<Group::size>& memory,
-                             const tile<items>& at, const data& d, const Dimming (&before)[items],
-                             const behind (&after)[items]) const {
+                             const tile<Items>& at, const data<Items>& d, const Dimming (&before)[Items],
+                             const behind (&after)[Items]) const {
     const auto grad_alpha = load_rows_if_present(upstream.alpha, at);
     const auto ray = [&](int j) -> const ray_slopes& { return memory.rays[at.rays[j] - at.first_ray]; };
-    float weights[items], passing[items], by_alpha[items];
+    float weights[Items], passing[Items], by_alpha[Items];
     MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
+    for (int j = 0; j < Items; ++j) {
       const float reaching = transmittance_of(before[j]);
       const attenuation light = d.opacity.light(j);
       const float slope =
@@ -146,9 +158,9 @@ struct careful_composite_gradient : segment_operation {
     };
     const auto by_edge = [&](int j) { return 0.5f * ray(j).depth * weight(j); };
 
-    float by_source[items], probe = 0.0f;
+    float by_source[Items], probe = 0.0f;
     MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
+    for (int j = 0; j < Items; ++j) {
       const float width = d.opacity.width(j);
       const float by_density =
           is_same<Products, careful_products> ? by_factor(j, width) : passing[j] * width * by_alpha[j];
@@ -189,7 +201,7 @@ struct careful_composite_gradient : segment_operation {
 template <class Careful>
 struct plain_composite_gradient : Careful {
   using careful = Careful;
-  using data = typename Careful::data;
+  using data = typename Careful::template data<Careful::items>;
 
   monoid<typename Careful::behind, slope_over<plain_products>> backward = {};
 

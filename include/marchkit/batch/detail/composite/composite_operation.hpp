@@ -26,6 +26,7 @@ struct careful_composite : segment_operation {
   static constexpr bool needs_rays = wide, splits_long_rays = !wide;
   static constexpr int items = wide ? 8 : 4,
                        resident_warps = wide || (Channels == 4 && sizeof(T) == 4) ? 16 : 20;
+  static constexpr int ray_items = wide ? 0 : 4;
   using sums = composited<carried>;
   template <int Lanes>
   using shared = conditional<wide, wide_sum_tile<items * Lanes>, nothing>;
@@ -38,19 +39,24 @@ struct careful_composite : segment_operation {
   Outputs out;
   view<float> remaining;  ///< Optional: the transmittance behind each ray.
 
+  bool all_tight() const {
+    return opacity.all_tight() && tight_or_absent(values, out.weights, out.transmittance, out.alpha);
+  }
+
+  template <int Items>
   struct data {
-    opacity_tile<Source, items> opacity;
-    narrow_packet<T, Channels, items> values;
+    opacity_tile<Source, Items> opacity;
+    narrow_packet<T, Channels, Items> values;
   };
 
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, shared<Group::size>& /*memory*/,
-                            const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE data<Items> load(const Group& /*group*/, shared<Group::size>& /*memory*/,
+                                   const tile<Items>& at) const {
     return {opacity.load(at), load_if_narrow(values, at)};
   }
 
-  template <class Products = careful_products>
-  MARCHKIT_INLINE sums forward_term(const data& d, int j) const {
+  template <class Products = careful_products, int Items>
+  MARCHKIT_INLINE sums forward_term(const data<Items>& d, int j) const {
     const attenuation light = d.opacity.light(j);
     sums term{light, Products::times(light.opacity, d.opacity.midpoint(j))};
     if constexpr (carried > 0) {
@@ -61,11 +67,11 @@ struct careful_composite : segment_operation {
     return term;
   }
 
-  template <class Group>
+  template <class Group, int Items>
   MARCHKIT_INLINE void store([[maybe_unused]] const Group& group,
-                             [[maybe_unused]] shared<Group::size>& memory, const tile<items>& at,
-                             const data& d, const sums (&before)[items],
-                             const nothing (& /*after*/)[items]) const {
+                             [[maybe_unused]] shared<Group::size>& memory, const tile<Items>& at,
+                             const data<Items>& d, const sums (&before)[Items],
+                             const nothing (& /*after*/)[Items]) const {
     const auto weight = [&](int j, int /*channel*/ = 0) {
       return before[j].light.transmittance * d.opacity.light(j).opacity;
     };
@@ -79,6 +85,43 @@ struct careful_composite : segment_operation {
       });
       wide_accumulate(group, memory, origin, at, layout, values, out.color, background);
     }
+  }
+
+  /// Along one ray only the light needs a scan, and each lane can keep its share of the rest.
+  template <class Sweeper>
+  MARCHKIT_INLINE void loop_along(const Sweeper& sweeper, const ray_run& run, sums& in_front) const {
+    using dimming_type = typename dimming<Source>::value_type;
+    dimming_type dimmed = {};
+    sums own;
+    sweeper.for_each_tile(run, [&](const tile<ray_items>& at, const data<ray_items>& d) {
+      dimming_type terms[ray_items], dimmed_before[ray_items];
+      MARCHKIT_UNROLL
+      for (int j = 0; j < ray_items; ++j)
+        terms[j] = either(at.has(j), d.opacity.dimming_term(j), dimming_type{});
+      scan_tile<false, /*OneRay=*/true>(sweeper.group, dimming<Source>{}, at, terms, dimmed, dimmed_before);
+      float reaching[ray_items], alphas[ray_items];
+      MARCHKIT_UNROLL
+      for (int j = 0; j < ray_items; ++j) {
+        const float through = transmittance_of(dimmed_before[j]);
+        reaching[j] = in_front.light.transmittance * through;
+        alphas[j] = light_of(terms[j]).opacity;
+        const float weight = at.has(j) ? through * alphas[j] : 0.0f;
+        own.depth = add_weighed(weight, d.opacity.midpoint(j), own.depth);
+        if constexpr (carried > 0) {
+          MARCHKIT_UNROLL
+          for (int c = 0; c < carried; ++c)
+            own.color[c] = add_weighed(weight, d.values[j * carried + c], own.color[c]);
+        }
+      }
+      store_rows(out.weights, at, [&](int j, int /*channel*/) { return reaching[j] * alphas[j]; });
+      store_rows(out.transmittance, at, [&](int j, int /*channel*/) { return reaching[j]; });
+      store_rows(out.alpha, at, [&](int j, int /*channel*/) { return alphas[j]; });
+    });
+    own.light = light_of(dimmed);
+    own.depth = group_reduce(sweeper.group, own.depth);
+    MARCHKIT_UNROLL
+    for (int c = 0; c != carried; ++c) own.color[c] = group_reduce(sweeper.group, own.color[c]);
+    in_front = over(in_front, own);
   }
 
   MARCHKIT_INLINE void finish(int ray, const sums& total) const {
@@ -117,7 +160,7 @@ struct plain_composite : Careful {
 
   monoid<sums, plain_over> forward = {};
 
-  MARCHKIT_INLINE sums forward_term(const typename Careful::data& d, int j) const {
+  MARCHKIT_INLINE sums forward_term(const typename Careful::template data<Careful::items>& d, int j) const {
     return Careful::template forward_term<plain_products>(d, j);
   }
   MARCHKIT_INLINE bool finish(int ray, const sums& total) const {
@@ -130,25 +173,36 @@ struct plain_composite : Careful {
     const auto& input = this->opacity;
     const auto& output = this->out;
     const bool has_distances = input.t_starts.present();
+    const auto edge = [&](const view<const float>& edges, int i) { return has_distances ? edges(i) : 0.0f; };
     sums total;
-    for (int i = begin; i < end; ++i) {
-      const float t_start = has_distances ? input.t_starts(i) : 0.0f,
-                  t_end = has_distances ? input.t_ends(i) : 0.0f;
-      const attenuation light =
-          light_of<decltype(input.source)::is_density>(input.source.values.load(i), t_start, t_end);
-      const float weight = total.light.transmittance * light.opacity;
-      if (output.weights.present()) output.weights(i) = weight;
-      if (output.transmittance.present()) output.transmittance(i) = total.light.transmittance;
-      if (output.alpha.present()) output.alpha(i) = light.opacity;
-      total.light = over(total.light, light);
-      // Arithmetic on a denormal is many times slower, and rounding can hold one there for the rest of the
-      // ray.
-      if (fabsf(total.light.transmittance) < 0x1p-126f) total.light.transmittance = 0.0f;
-      if (weight == 0.0f) continue;
-      total.depth = add_product(weight, halfway(t_start, t_end), total.depth);
-      for (int c = 0; c != Careful::carried; ++c)
-        total.color[c] = add_product(weight, this->values.load(i, c), total.color[c]);
+    double reaching = 1.0;  // A plain product of floats would drift.
+    // The exponentials come first, since each call would spill the sums.
+    constexpr int batch = 32;
+    for (int first = begin; first < end; first += batch) {
+      const int count = lesser(end - first, batch);
+      attenuation lights[batch];
+      for (int j = 0, i = first; j < count; ++j, ++i)
+        lights[j] = light_of<decltype(input.source)::is_density>(
+            input.source.values.load(i), edge(input.t_starts, i), edge(input.t_ends, i));
+      for (int j = 0, i = first; j < count; ++j, ++i) {
+        // Arithmetic on a denormal is many times slower.
+        if (fabs(reaching) < 0x1p-126) reaching = 0.0;
+        const auto transmittance = static_cast<float>(reaching);
+        const float weight = transmittance * lights[j].opacity;
+        if (output.weights.present()) output.weights(i) = weight;
+        if (output.transmittance.present()) output.transmittance(i) = transmittance;
+        if (output.alpha.present()) output.alpha(i) = lights[j].opacity;
+        reaching *= precise_transmittance(lights[j]);
+        if (weight == 0.0f) continue;
+        total.light.opacity += weight;
+        total.depth =
+            add_product(weight, halfway(edge(input.t_starts, i), edge(input.t_ends, i)), total.depth);
+        for (int c = 0; c != Careful::carried; ++c)
+          total.color[c] = add_product(weight, this->values.load(i, c), total.color[c]);
+      }
     }
+    total.light = {static_cast<float>(reaching),
+                   reaching > 0.999 ? total.light.opacity : static_cast<float>(1.0 - reaching)};
     Careful::finish(ray, total);
   }
 };

@@ -25,7 +25,8 @@ struct lever {
 };
 
 /// Nothing for a sample of no weight, whose edges may be infinite.
-MARCHKIT_INLINE lever mass_of(const weighted_intervals::data& d, int j) {
+template <int Items>
+MARCHKIT_INLINE lever mass_of(const weighted_intervals::rows<Items>& d, int j) {
   const float weight = d.weights[j];
   return {weight, weight == 0.0f ? 0.0f : d.t_starts[j], weigh(weight, -d.half_width(j))};
 }
@@ -44,11 +45,15 @@ struct distortion_sums {
 
 struct distortion_operation : weighted_intervals {
   static constexpr bool zeros_are_neutral = true;
+  static constexpr int ray_items = 4;
 
   monoid<distortion_sums, plus> forward;
   view<float> loss;
 
-  MARCHKIT_INLINE distortion_sums forward_term(const data& d, int j) const {
+  bool all_tight() const { return tight_or_absent(t_starts, t_ends, weights); }
+
+  template <int Items>
+  MARCHKIT_INLINE distortion_sums forward_term(const rows<Items>& d, int j) const {
     const lever mass = mass_of(d, j);
     return {mass, mass.weight * mass.moment * (-1.0f / 3.0f)};
   }
@@ -60,17 +65,27 @@ struct distortion_operation : weighted_intervals {
 
 struct distortion_gradient_operation : weighted_intervals {
   static constexpr bool needs_rays = true, zeros_are_neutral = true;
+  static constexpr int ray_items = 4;
 
   monoid<lever, plus> forward, backward;
   view<const float> grad_loss;
   view<float> grad_weights;
 
-  MARCHKIT_INLINE lever forward_term(const data& d, int j) const { return mass_of(d, j); }
-  MARCHKIT_INLINE lever backward_term(const data& d, int j) const { return mass_of(d, j); }
+  bool all_tight() const { return tight_or_absent(t_starts, t_ends, weights, grad_weights); }
 
-  template <class Group>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const lever (&before)[items], const lever (&after)[items]) const {
+  template <int Items>
+  MARCHKIT_INLINE lever forward_term(const rows<Items>& d, int j) const {
+    return mass_of(d, j);
+  }
+  template <int Items>
+  MARCHKIT_INLINE lever backward_term(const rows<Items>& d, int j) const {
+    return mass_of(d, j);
+  }
+
+  template <class Group, int Items>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at,
+                             const rows<Items>& d, const lever (&before)[Items],
+                             const lever (&after)[Items]) const {
     store_rows(grad_weights, at, [&](int j, int /*channel*/) {
       // The distances to the sample's start, and then what its midpoint adds to them.
       const float t = d.t_starts[j];

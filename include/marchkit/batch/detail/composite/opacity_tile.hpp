@@ -29,12 +29,13 @@ using dimming = conditional<Source::is_density, monoid<float, plus>, monoid<atte
 MARCHKIT_INLINE float transmittance_of(float optical_depth) { return decay(optical_depth); }
 MARCHKIT_INLINE float transmittance_of(attenuation light) { return light.transmittance; }
 
+MARCHKIT_INLINE attenuation light_of(attenuation light) { return light; }
+
 template <bool IsDensity>
 MARCHKIT_INLINE attenuation light_of(float source, [[maybe_unused]] float t_start,
                                      [[maybe_unused]] float t_end) {
   if constexpr (IsDensity) {
-    const float x = optical_depth(source, t_start, t_end), through = decay(x);
-    return {through, opacity_of(x, through)};
+    return light_of(optical_depth(source, t_start, t_end));
   } else {
     return attenuation::of_alpha(source);
   }
@@ -70,6 +71,8 @@ struct opacity_reader {
     t_starts = samples.t_starts;
     t_ends = samples.t_ends;
   }
+
+  bool all_tight() const { return tight_or_absent(source.values, t_starts, t_ends); }
 
   template <int Items>
   MARCHKIT_INLINE opacity_tile<Source, Items> load(const tile<Items>& at) const {

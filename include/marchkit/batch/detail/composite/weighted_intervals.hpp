@@ -10,11 +10,13 @@ struct weighted_intervals : segment_operation {
 
   view<const float> t_starts, t_ends, weights;
 
-  struct data {
-    packet<float, items> t_starts, t_ends, weights;
+  template <int Items>
+  struct rows {
+    packet<float, Items> t_starts, t_ends, weights;
 
     MARCHKIT_INLINE float half_width(int j) const { return halfway(t_ends[j], -t_starts[j]); }
   };
+  using data = rows<items>;
 
   template <class Executor>
   weighted_intervals(arguments<Executor>& check, const intervals& samples, view<const float> sample_weights)
@@ -22,12 +24,12 @@ struct weighted_intervals : segment_operation {
     check.samples(samples).at_least("weights", weights, samples.layout.capacity()).in_order(samples, weights);
   }
 
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE rows<Items> load(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at) const {
     return {load_rows(t_starts, at), load_rows(t_ends, at), load_rows(weights, at)};
   }
-  template <class Group>
-  MARCHKIT_INLINE data load_forward(const Group& group, nothing& unused, const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE rows<Items> load_forward(const Group& group, nothing& unused, const tile<Items>& at) const {
     return load(group, unused, at);
   }
 };

@@ -13,12 +13,12 @@
 
 namespace marchkit::detail {
 
-template <class Operation, class Group>
+template <class Operation, class Sweeper>
 struct piece_blocks {
   using carries = scan_carries<Operation>;
-  static constexpr int block_samples = sweep_memory<Operation, Group::size>::block_samples;
+  static constexpr int block_samples = Sweeper::memory_type::block_samples;
 
-  const run_sweeper<Operation, Group>& sweeper;
+  const Sweeper& sweeper;
   ray_run piece;
 
   /// At least one, even if it is empty.

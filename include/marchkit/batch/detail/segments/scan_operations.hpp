@@ -12,30 +12,32 @@ struct value_operation : segment_operation {
   using value = typename Monoid::value_type;
   static constexpr int items = sizeof(value) <= 4 ? 8 : 4;
   static constexpr int resident_warps = sizeof(value) <= 4 ? 36 : 16;
-  using data = packet<In, items>;
+  static constexpr int ray_items = sizeof(value) <= 4 ? 4 : 0;
 
   view<const In> values;
 
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+  template <class Group, int Items>
+  MARCHKIT_INLINE packet<In, Items> load(const Group& /*group*/, nothing& /*shared*/,
+                                         const tile<Items>& at) const {
     return load_rows(values, at);
   }
 };
 
 template <class In, class Out, class Monoid>
 struct forward_scan : value_operation<In, Monoid> {
-  static constexpr int items = value_operation<In, Monoid>::items;
-
   Monoid forward;
   view<Out> output;
   bool inclusive;
 
-  MARCHKIT_INLINE auto forward_term(const packet<In, items>& loaded, int j) const {
+  bool all_tight() const { return tight_or_absent(this->values, output); }
+
+  template <int Items>
+  MARCHKIT_INLINE auto forward_term(const packet<In, Items>& loaded, int j) const {
     return forward.term(loaded[j]);
   }
-  template <class Group, class Before, class After>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const packet<In, items>& loaded, const Before& before,
+  template <class Group, class Before, class After, int Items>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at,
+                             const packet<In, Items>& loaded, const Before& before,
                              const After& /*after*/) const {
     store_rows(output, at, [&](int j, int /*channel*/) {
       return forward.result(inclusive ? forward(before[j], forward_term(loaded, j)) : before[j]);
@@ -45,18 +47,19 @@ struct forward_scan : value_operation<In, Monoid> {
 
 template <class In, class Out, class Monoid>
 struct reverse_scan : value_operation<In, Monoid> {
-  static constexpr int items = value_operation<In, Monoid>::items;
-
   Monoid backward;
   view<Out> output;
   bool inclusive;
 
-  MARCHKIT_INLINE auto backward_term(const packet<In, items>& loaded, int j) const {
+  bool all_tight() const { return tight_or_absent(this->values, output); }
+
+  template <int Items>
+  MARCHKIT_INLINE auto backward_term(const packet<In, Items>& loaded, int j) const {
     return backward.term(loaded[j]);
   }
-  template <class Group, class Before, class After>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const packet<In, items>& loaded, const Before& /*before*/,
+  template <class Group, class Before, class After, int Items>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at,
+                             const packet<In, Items>& loaded, const Before& /*before*/,
                              const After& after) const {
     store_rows(output, at, [&](int j, int /*channel*/) {
       return backward.result(inclusive ? backward(backward_term(loaded, j), after[j]) : after[j]);
@@ -70,6 +73,8 @@ struct reduce_operation : value_operation<In, Monoid> {
 
   Monoid forward;
   view<Out> output;
+
+  bool all_tight() const { return tight_or_absent(this->values); }
 
   template <class Data>
   MARCHKIT_INLINE auto forward_term(const Data& loaded, int j) const {

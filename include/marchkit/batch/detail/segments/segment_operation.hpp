@@ -6,6 +6,9 @@
 //   items                              samples per lane in a tile: 4 or 8
 //   most_slices                        more cost more searches, but keep what is read twice in the cache
 //   fewest_second_groups               how wide the second launch is, at least
+//   ray_items                          for ray_sweep.hpp: samples per lane in a tile, or 0 not to use it
+//   all_tight()                        whether every array of samples is, which it needs
+//   ray_warps                          its resident warps
 //   forward, backward                  the monoid of each direction
 //   load(group, shared, tile)          reads the tile's inputs into a value `data`; by default none
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
@@ -20,6 +23,7 @@
 //                                      which is tile.rays[j] - tile.first_ray and below most_prepared_rays
 //   loop_over(ray, begin, end)         optional: all of a ray's work in a plain loop, which a lone lane
 //                                      runs in place of the sweep
+//   loop_along(sweeper, run, carry)    optional: what ray_sweeper::sweep() does, in a cheaper way
 //   needs_rays                         whether load() or store() reads tile.rays
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
@@ -43,10 +47,12 @@ inline constexpr int most_prepared_rays = 64;
 struct segment_operation : without_shared_memory {
   static constexpr int items = 4;
   static constexpr int resident_warps = 32;
+  static constexpr int ray_items = 0, ray_warps = 32;
   static constexpr int most_slices = 16384, fewest_second_groups = 1;
   static constexpr bool needs_rays = false, splits_long_rays = true, zeros_are_neutral = false;
   /// A member function hides these, which is how it is noticed even if it is a template.
-  static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {}, loop_over = {};
+  static constexpr nothing store = {}, finish = {}, finish_empty = {}, prepare = {}, loop_over = {},
+                           loop_along = {};
 
   no_scan forward = {}, backward = {};
 
@@ -83,6 +89,11 @@ template <class Operation, class = int>
 inline constexpr bool has_loop = true;
 template <class Operation>
 inline constexpr bool has_loop<Operation, if_absent<decltype(&Operation::loop_over)>> = false;
+
+template <class Operation, class = int>
+inline constexpr bool has_ray_loop = true;
+template <class Operation>
+inline constexpr bool has_ray_loop<Operation, if_absent<decltype(&Operation::loop_along)>> = false;
 
 template <class Operation, class = void>
 struct careful_version {

@@ -35,10 +35,10 @@ MARCHKIT_INLINE T either(bool condition, T then, T otherwise) {
 
 /// An exclusive scan of a tile that restarts at each ray. Going forward, result[j] combines the terms
 /// before j on its ray; going backward, those after it. `carry` runs from tile to tile.
-template <bool Backward, class Group, class Monoid, int Items, class T>
+template <bool Backward, bool OneRay = false, class Group, class Monoid, int Items, class T>
 MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<Items>& at,
                                const T (&terms)[Items], T& carry, T (&result)[Items]) {
-  const uint32_t restarts = Backward ? at.tails : at.heads;
+  const uint32_t restarts = OneRay ? 0 : (Backward ? at.tails : at.heads);
   const auto extend = [&](const T& seen, const T& next) {
     return Backward ? op(next, seen) : op(seen, next);
   };
@@ -58,12 +58,12 @@ MARCHKIT_INLINE void scan_tile(const Group& group, const Monoid& op, const tile<
       own = either(((restarts >> j) & 1u) != 0, terms[j], longer);
     }
     // A lane takes from earlier lanes as far back as the nearest one with a restart.
-    const uint32_t restarting = group.ballot(restarts != 0);
+    const uint32_t restarting = OneRay ? 0 : group.ballot(restarts != 0);
     const int reach = Backward ? lowest_bit((restarting | 1u << (Group::size - 1)) >> lane)
                                : lane - highest_bit((restarting | 1u) & bits_through(lane));
     MARCHKIT_UNROLL
     for (int distance = 1; distance < Group::size; distance *= 2) {
-      own = either(distance <= reach, extend(from_earlier(own, distance), own), own);
+      own = either(distance <= (OneRay ? position : reach), extend(from_earlier(own, distance), own), own);
     }
     const T earlier = from_earlier(own, 1);
     if (position != 0) running = earlier;

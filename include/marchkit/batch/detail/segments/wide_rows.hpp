@@ -33,6 +33,20 @@ struct wide_lane {
 
   MARCHKIT_INLINE int channels_per_pass() const { return lanes_per_row * width; }
 
+  /// Calls use(lane) from one of two places, in each of which the compiler knows `vectors`. Otherwise the
+  /// other layout's code lies within each loop, and crowds the instruction cache.
+  template <class Use>
+  MARCHKIT_INLINE void by_layout(bool allowed, Use use) const {
+    wide_lane known = *this;
+    if (vectors && allowed) {
+      known.vectors = true;
+      use(known);
+    } else {
+      known.vectors = false;
+      use(known);
+    }
+  }
+
   /// Zeros past the last channel.
   MARCHKIT_INLINE values load(int sample, int c) const {
     values result;
@@ -95,21 +109,23 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
       const int c = pass + lane.channel;
       // Each lane sums its channels over its share of the rows.
       float sum[lane_type::width] = {};
-      MARCHKIT_NO_UNROLL
-      for (int first = begin + lane.row; first < end; first += wide_rows_in_flight * lane.row_step) {
-        typename lane_type::values rows[wide_rows_in_flight];
-        MARCHKIT_UNROLL
-        for (int n = 0; n < wide_rows_in_flight; ++n) {
-          if (first + n * lane.row_step < end) rows[n] = lane.load(first + n * lane.row_step, c);
-        }
-        MARCHKIT_UNROLL
-        for (int n = 0; n < wide_rows_in_flight; ++n) {
-          const float weight =
-              first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
+      lane.by_layout(true, [&](const lane_type& known) {
+        MARCHKIT_NO_UNROLL
+        for (int first = begin + lane.row; first < end; first += wide_rows_in_flight * lane.row_step) {
+          typename lane_type::values rows[wide_rows_in_flight];
           MARCHKIT_UNROLL
-          for (int i = 0; i < lane_type::width; ++i) sum[i] = add_weighed(weight, rows[n][i], sum[i]);
+          for (int n = 0; n < wide_rows_in_flight; ++n) {
+            if (first + n * lane.row_step < end) rows[n] = known.load(first + n * lane.row_step, c);
+          }
+          MARCHKIT_UNROLL
+          for (int n = 0; n < wide_rows_in_flight; ++n) {
+            const float weight =
+                first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
+            MARCHKIT_UNROLL
+            for (int i = 0; i < lane_type::width; ++i) sum[i] = add_weighed(weight, rows[n][i], sum[i]);
+          }
         }
-      }
+      });
       group.sync();
       MARCHKIT_UNROLL
       for (int i = 0; i < lane_type::width; ++i)
@@ -156,12 +172,17 @@ struct cached_row {
   int ray = -1;
   packet<float, Width> values;
 
-  MARCHKIT_INLINE void update(const view<const float, dynamic_channels>& rows, int next_ray, int c) {
+  MARCHKIT_INLINE static bool in_vectors(const view<const float, dynamic_channels>& rows) {
+    return !rows.present() || (rows.tight() && rows.channels() % Width == 0);
+  }
+
+  MARCHKIT_INLINE void update(const view<const float, dynamic_channels>& rows, bool vectors, int next_ray,
+                              int c) {
     if (next_ray == ray) return;
     ray = next_ray;
     values = {};
     if (c >= rows.channels()) return;
-    if (rows.tight() && rows.channels() % Width == 0) {
+    if (vectors) {
       values.read(rows.base() + static_cast<int64_t>(ray) * rows.channels() + c);
       return;
     }
@@ -179,39 +200,41 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
                                const view<const T, dynamic_channels>& values,
                                const view<const float, dynamic_channels>& per_ray_rows) {
   using lane_type = wide_lane<const T, Group>;
-  const lane_type lane(group, values);
-  for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
-    const int c = pass + lane.channel;
-    cached_row<lane_type::width> row;
+  lane_type(group, values)
+      .by_layout(cached_row<lane_type::width>::in_vectors(per_ray_rows), [&](const lane_type& lane) {
+        for (int pass = 0; pass < values.channels(); pass += lane.channels_per_pass()) {
+          const int c = pass + lane.channel;
+          cached_row<lane_type::width> row;
 
-    MARCHKIT_NO_UNROLL
-    for (int round = at.begin; round < at.end; round += wide_rows_in_flight * lane.row_step) {
-      typename lane_type::values rows[wide_rows_in_flight];
-      MARCHKIT_UNROLL
-      for (int n = 0; n < wide_rows_in_flight; ++n) {
-        const int sample = round + n * lane.row_step + lane.row;
-        if (sample < at.end) rows[n] = lane.load(sample, c);
-      }
-      MARCHKIT_UNROLL
-      for (int n = 0; n < wide_rows_in_flight; ++n) {
-        const int sample = round + n * lane.row_step + lane.row;
-        if (sample < at.end) row.update(per_ray_rows, memory.rays[sample - origin], c);
-        float sum = 0.0f;
-        MARCHKIT_UNROLL
-        for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], rows[n][i], sum);
-        // Testing every factor for zero would cost as much as the products, so only a NaN pays for it.
-        if (is_nan(sum)) {
-          sum = 0.0f;
-          MARCHKIT_UNROLL
-          for (int i = 0; i < lane_type::width; ++i) sum = add_weighed(row.values[i], rows[n][i], sum);
+          MARCHKIT_NO_UNROLL
+          for (int round = at.begin; round < at.end; round += wide_rows_in_flight * lane.row_step) {
+            typename lane_type::values rows[wide_rows_in_flight];
+            MARCHKIT_UNROLL
+            for (int n = 0; n < wide_rows_in_flight; ++n) {
+              const int sample = round + n * lane.row_step + lane.row;
+              if (sample < at.end) rows[n] = lane.load(sample, c);
+            }
+            MARCHKIT_UNROLL
+            for (int n = 0; n < wide_rows_in_flight; ++n) {
+              const int sample = round + n * lane.row_step + lane.row;
+              if (sample < at.end) row.update(per_ray_rows, lane.vectors, memory.rays[sample - origin], c);
+              float sum = 0.0f;
+              MARCHKIT_UNROLL
+              for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], rows[n][i], sum);
+              // Testing every factor for zero would cost as much as the products, so only a NaN pays for it.
+              if (is_nan(sum)) {
+                sum = 0.0f;
+                MARCHKIT_UNROLL
+                for (int i = 0; i < lane_type::width; ++i) sum = add_weighed(row.values[i], rows[n][i], sum);
+              }
+              MARCHKIT_NO_UNROLL
+              for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
+                sum += group.shuffle_down(sum, distance);
+              if (lane.channel == 0 && sample < at.end) memory.extras[sample - origin] += sum;
+            }
+          }
         }
-        MARCHKIT_NO_UNROLL
-        for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
-          sum += group.shuffle_down(sum, distance);
-        if (lane.channel == 0 && sample < at.end) memory.extras[sample - origin] += sum;
-      }
-    }
-  }
+      });
   group.sync();
 }
 
@@ -221,19 +244,22 @@ MARCHKIT_INLINE void wide_scatter(const Group& group, const Memory& memory, int 
                                   const view<const float, dynamic_channels>& per_ray_rows,
                                   const view<Out, dynamic_channels>& output) {
   using lane_type = wide_lane<Out, Group>;
-  const lane_type lane(group, output);
-  for (int c = lane.channel; c < output.channels(); c += lane.channels_per_pass()) {
-    cached_row<lane_type::width> row;
-    MARCHKIT_NO_UNROLL
-    for (int sample = at.begin + lane.row; sample < at.end; sample += lane.row_step) {
-      if (per_ray_rows.present()) row.update(per_ray_rows, memory.rays[sample - origin], c);
-      const float weight = memory.weights[sample - origin];
-      typename lane_type::values scaled;
-      MARCHKIT_UNROLL
-      for (int i = 0; i < lane_type::width; ++i) scaled.set(i, weight * row.values[i]);
-      lane.store(sample, c, scaled);
-    }
-  }
+  lane_type(group, output)
+      .by_layout(cached_row<lane_type::width>::in_vectors(per_ray_rows), [&](const lane_type& lane) {
+        for (int c = lane.channel; c < output.channels(); c += lane.channels_per_pass()) {
+          cached_row<lane_type::width> row;
+          MARCHKIT_NO_UNROLL
+          for (int sample = at.begin + lane.row; sample < at.end; sample += lane.row_step) {
+            if (per_ray_rows.present())
+              row.update(per_ray_rows, lane.vectors, memory.rays[sample - origin], c);
+            const float weight = memory.weights[sample - origin];
+            typename lane_type::values scaled;
+            MARCHKIT_UNROLL
+            for (int i = 0; i < lane_type::width; ++i) scaled.set(i, weight * row.values[i]);
+            lane.store(sample, c, scaled);
+          }
+        }
+      });
 }
 
 struct nothing_behind {
