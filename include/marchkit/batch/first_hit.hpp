@@ -25,8 +25,7 @@ status first_hit(const Executor& executor, const ray_batch& rays, const Grid& gr
   detail::check_cell_walk(check, rays, scene);
   check.absent_or_exactly("output.t", output.t, n).absent_or_exactly("output.cells", output.cells, n);
   MARCHKIT_TRY(check.absent_or_exactly("output.faces", output.faces, n).result());
-  return executor.for_each(
-      n, detail::hit_finder<decltype(scene)>{rays, scene, output.t, output.cells, output.faces, {}});
+  return detail::find_hits(executor, rays, scene, {output.t, output.cells, output.faces, {}});
 }
 
 /// A bool for each ray: whether it has such a cell. `is_hit` may be the rays' own mask.
@@ -36,7 +35,7 @@ status any_hit(const Executor& executor, const ray_batch& rays, const Grid& grid
   detail::arguments check(executor);
   detail::check_cell_walk(check, rays, scene);
   MARCHKIT_TRY(check.exactly("is_hit", is_hit, rays.size()).result());
-  return executor.for_each(rays.size(), detail::hit_finder<decltype(scene)>{rays, scene, {}, {}, {}, is_hit});
+  return detail::find_hits(executor, rays, scene, {{}, {}, {}, is_hit});
 }
 
 }  // namespace marchkit

@@ -57,8 +57,7 @@ status march_count(const Executor& executor, const ray_batch& rays, const Grid& 
   MARCHKIT_TRY(check.scratch(scratch, march_scratch_bytes(rays.size()), arena).result());
 
   const detail::march_notes notes(rays.size(), Executor::group_size, offsets, report, limits::samples, arena);
-  MARCHKIT_TRY(detail::count_samples(executor, detail::marching_task(rays, scene, options),
-                                     detail::every_ray{}, notes));
+  MARCHKIT_TRY(detail::count_samples(executor, rays, scene, options, detail::every_ray{}, notes));
   return executor.for_each_group(notes.packer.tasks + 1, detail::offset_writer{{}, notes.packer});
 }
 
@@ -79,6 +78,9 @@ status march_write(const Executor& executor, const ray_batch& rays, const Grid& 
                    const march_options& options, Output&& output, const scratch_view& scratch) {
   return march_write(executor, rays, grid, options, output, detail::nothing{}, scratch);
 }
+
+template <class T>
+inline constexpr bool detail::writes_positions<position_writer<T>> = true;
 
 template <class T>
 struct detail::writer_checker<position_writer<T>> {

@@ -29,9 +29,9 @@ template <class Executor, class Grid, class Output = packed_samples, class Write
 status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_cells_options& options, Output&& output, const Writer& writer,
                    const scratch_view& scratch) {
-  return detail::walk_cells<cell_marcher>(executor, rays, detail::readable_grid(grid),
-                                          options.max_samples_per_ray, detail::writable_samples(output),
-                                          writer, scratch);
+  return detail::walk_cells</*Runs=*/false>(executor, rays, detail::readable_grid(grid),
+                                            options.max_samples_per_ray, detail::writable_samples(output),
+                                            writer, scratch);
 }
 
 template <class Executor, class Grid, class Output = packed_samples>
@@ -46,9 +46,9 @@ template <class Executor, class Grid, class Output = packed_samples, class Write
 status march_runs(const Executor& executor, const ray_batch& rays, const Grid& grid,
                   const march_cells_options& options, Output&& output, const Writer& writer,
                   const scratch_view& scratch) {
-  return detail::walk_cells<run_marcher>(executor, rays, detail::readable_grid(grid),
-                                         options.max_samples_per_ray, detail::writable_samples(output),
-                                         writer, scratch);
+  return detail::walk_cells</*Runs=*/true>(executor, rays, detail::readable_grid(grid),
+                                           options.max_samples_per_ray, detail::writable_samples(output),
+                                           writer, scratch);
 }
 
 template <class Executor, class Grid, class Output = packed_samples>

@@ -37,26 +37,18 @@ status render(const Executor& executor, const ray_batch& rays, const Grid& grid,
     detail::require_functor<Executor, Field, sample>();
   }
   auto scene = detail::readable_grid(grid);
-  using kernel = detail::fused_render<decltype(scene), Field, render_outputs>;
+  constexpr int channels = detail::field_result<Field>::channels;
   const int64_t n = rays.size();
   detail::arguments check(executor);
   detail::check_marching(check, rays, scene, options.march);
   check.require(!detail::is_nan(options.early_stop_eps), "options.early_stop_eps", "is NaN");
-  options.background.check_arguments(check, n, kernel::channels);
-  check.absent_or_exactly("output.color", output.color, n, kernel::channels)
+  options.background.check_arguments(check, n, channels);
+  check.absent_or_exactly("output.color", output.color, n, channels)
       .absent_or_exactly("output.opacity", output.opacity, n);
   check.absent_or_exactly("output.depth", output.depth, n)
       .absent_or_exactly("output.samples", output.samples, n);
   MARCHKIT_TRY(check.absent_or_exactly("output.ending", output.ending, n).result());
-
-  const int rays_per_task = detail::rays_per_task(n, detail::lesser(Executor::group_size, 16));
-  return executor.for_each_group(detail::divide_up<int64_t>(n, rays_per_task),
-                                 kernel{{rays, scene, options.march},
-                                        field,
-                                        options.early_stop_eps,
-                                        options.background,
-                                        output,
-                                        rays_per_task});
+  return detail::launch_fused_render(executor, rays, scene, field, options, output);
 }
 
 }  // namespace marchkit

@@ -45,6 +45,15 @@ MARCHKIT_INLINE uint32_t shift_in(uint32_t bits, uint32_t next) {
 #endif
 }
 
+/// Moves bit n % 32 to the lowest place.
+MARCHKIT_INLINE uint32_t rotate_down(uint32_t bits, uint32_t n) {
+#if defined(__CUDA_ARCH__)
+  return __funnelshift_r(bits, bits, n);
+#else
+  return bits >> (n & 31u) | bits << (~n & 31u) << 1;
+#endif
+}
+
 /// The position of the set bit that has n set bits below it, which must exist.
 MARCHKIT_INLINE int nth_bit(uint32_t x, int n) {
   int position = 0;

@@ -47,8 +47,10 @@ MARCHKIT_INLINE constexpr T divide_up(T a, T b) {
 }
 
 // By bits, since -ffast-math folds the standard tests away.
-MARCHKIT_INLINE bool is_finite(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) < 0x7f800000u; }
-MARCHKIT_INLINE bool is_nan(float x) { return (bit_cast<uint32_t>(x) & 0x7fffffffu) > 0x7f800000u; }
+inline constexpr uint32_t infinity_bits = 0x7f800000u;
+MARCHKIT_INLINE uint32_t magnitude_bits(float x) { return bit_cast<uint32_t>(x) & 0x7fffffffu; }
+MARCHKIT_INLINE bool is_finite(float x) { return magnitude_bits(x) < infinity_bits; }
+MARCHKIT_INLINE bool is_nan(float x) { return magnitude_bits(x) > infinity_bits; }
 
 MARCHKIT_INLINE float fma_exact(float a, float b, float c) {
 #if defined(__MINGW32__) && !defined(__FMA__)

@@ -83,7 +83,11 @@ MARCHKIT_INLINE bool all_at_most(vec3 a, vec3 b) {
 }
 MARCHKIT_INLINE vec3 absolute(vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
 MARCHKIT_INLINE float max_norm(vec3 a) { return fmaxf(fmaxf(fabsf(a.x), fabsf(a.y)), fabsf(a.z)); }
-MARCHKIT_INLINE bool is_finite(vec3 a) { return is_finite(a.x) && is_finite(a.y) && is_finite(a.z); }
+/// The bits of the largest magnitude, where NaN is above infinity.
+MARCHKIT_INLINE uint32_t largest_bits(vec3 a) {
+  return greater(greater(magnitude_bits(a.x), magnitude_bits(a.y)), magnitude_bits(a.z));
+}
+MARCHKIT_INLINE bool is_finite(vec3 a) { return largest_bits(a) < infinity_bits; }
 MARCHKIT_INLINE vec3 to_vec3(ivec3 a) {
   return {static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)};
 }

@@ -64,6 +64,12 @@ MARCHKIT_INLINE box tightest_bounds(const Grid& grid) {
   }
 }
 
+/// A grid_view with one level and no contraction, which is marched with even steps. A kernel over it has none
+/// of the other cases' branches or registers.
+struct plain_grid {
+  grid_view grid;
+};
+
 template <class Grid>
 MARCHKIT_INLINE bool has_grid_for(const Grid& /*grid*/, int /*ray*/) {
   return true;
@@ -76,6 +82,9 @@ MARCHKIT_INLINE bool has_grid_for(const grid_per_ray<Grid>& set, int ray) {
 template <class Grid>
 MARCHKIT_INLINE const Grid& grid_for(const Grid& grid, int /*ray*/) {
   return grid;  // NOLINT(bugprone-return-const-ref-from-parameter): the grid outlives the kernel
+}
+MARCHKIT_INLINE grid_view grid_for(const plain_grid& plain_one, int /*ray*/) {
+  return grid_access::as_plain(plain_one.grid);
 }
 template <class Grid>
 MARCHKIT_INLINE const Grid& grid_for(const grid_per_ray<Grid>& set, int ray) {

@@ -6,6 +6,10 @@
 
 namespace marchkit {
 
+namespace detail {
+struct grid_access;
+}
+
 /// Where a grid's cells lie. Level l of a cascade covers the box scaled by 2^l about its centre. A
 /// contracted grid has one level, over unit coordinates.
 struct grid_shape {
@@ -93,9 +97,7 @@ class grid_geometry {
 
   /// The cell of one level that is nearest to p. It never decreases as a coordinate grows.
   MARCHKIT_INLINE ivec3 cell_in_level(vec3 p, int level) const {
-    const float shrink = detail::power_of_two(-level);
-    const vec3 margin = detail::multiply_exact(resolution_, vec3(detail::fma_exact(shrink, -0.5f, 0.5f)));
-    return floor_to_cell(detail::multiply_add(in_cells(p), vec3(shrink), margin));
+    return floor_to_cell(in_cells_of_level(p, level));
   }
   MARCHKIT_INLINE ivec3 cell_in_first_level(vec3 p) const { return floor_to_cell(in_cells(p)); }
 
@@ -140,6 +142,8 @@ class grid_geometry {
   }
 
  private:
+  friend struct detail::grid_access;
+
   /// a / b rounded up (+1) or down (-1), for positive a and b.
   MARCHKIT_INLINE static float directed_quotient(float a, float b, int direction) {
     const float q = detail::divide_exact(a, b);
@@ -154,6 +158,11 @@ class grid_geometry {
 
   MARCHKIT_INLINE vec3 in_cells(vec3 p) const {
     return detail::multiply_exact(p - shape_.bounds.lo, cells_per_unit_);
+  }
+  MARCHKIT_INLINE vec3 in_cells_of_level(vec3 p, int level) const {
+    const float shrink = detail::power_of_two(-level);
+    const vec3 margin = detail::multiply_exact(resolution_, vec3(detail::fma_exact(shrink, -0.5f, 0.5f)));
+    return detail::multiply_add(in_cells(p), vec3(shrink), margin);
   }
   MARCHKIT_INLINE vec3 centered(vec3 p) const {
     return detail::multiply_add(p - shape_.bounds.lo, inverse_half_size_, vec3(-1.0f));

@@ -4,10 +4,6 @@
 
 namespace marchkit {
 
-namespace detail {
-struct grid_access;
-}
-
 /// The 64-bit words that a grid of this shape needs; 0 for a shape that is not valid.
 MARCHKIT_INLINE int64_t grid_words(const grid_shape& shape) {
   return validate(shape).ok() ? detail::grid_storage(shape).words : 0;
@@ -59,9 +55,12 @@ class grid_view {
 
   /// The cell is the lowest bit.
   MARCHKIT_INLINE uint32_t shifted_brick(const grid_cell& cell) const {
-    const ivec3 c = cell.index;
-    const uint64_t brick = words_[storage_.bricks.at(cell.level, c.x >> 2, c.y >> 2, c.z >> 2)];
-    return static_cast<uint32_t>(brick >> detail::bit_in_word(c.x, c.y, c.z));
+    const uint32_t bit = storage_.bit_of(cell);
+    return detail::rotate_down(half_brick_with(bit), bit);
+  }
+  MARCHKIT_INLINE uint32_t half_brick_with(uint32_t bit) const {
+    return detail::read_as(reinterpret_cast<const uint32_t*>(words_.data() + detail::grid_header_words) +
+                           (bit >> 5));
   }
 
   grid_geometry geometry_;
@@ -75,20 +74,49 @@ struct detail::grid_access {
     return grid.shifted_brick(cell);
   }
 
-  /// -1 for an occupied cell. Otherwise 2^n - 1, where the aligned block of 2^n cells a side about it is
-  /// empty.
-  MARCHKIT_INLINE static int empty_block_mask(const grid_view& grid, const grid_cell& cell) {
-    const ivec3 c = cell.index;
-    const uint64_t brick = grid.words_[grid.storage_.bricks.at(cell.level, c.x >> 2, c.y >> 2, c.z >> 2)];
-    if (brick != 0) {
-      if (((brick >> bit_in_word(c.x, c.y, c.z)) & 1u) != 0) return -1;
-      return octant_is_empty(brick, c) ? 1 : 0;
+  MARCHKIT_INLINE static cell_outlook outlook(const grid_view& grid, const grid_cell& cell, int octant) {
+    const auto* const reaches =
+        reinterpret_cast<const uint8_t*>(grid.words_.data() + grid.storage_.reaches_start);
+    const uint32_t bit = grid.storage_.bit_of(cell), half = grid.half_brick_with(bit);
+    const int reach = reaches[((bit >> 3) & ~7u) | static_cast<uint32_t>(octant)];
+    // An occupied cell has no reach. Saying so makes the two loads overlap.
+    return {static_cast<int>(rotate_down(half, bit) & 1u) > reach, reach,
+            ((half >> (bit & 10u)) & 0x330033u) == 0};
+  }
+
+  struct cell_range {
+    int first, beyond;
+  };
+  /// The cells of the last level that hold all that is occupied, along one axis.
+  MARCHKIT_INLINE static cell_range occupied_cells(const grid_view& grid, int axis) {
+    const uint64_t word = grid.words_[cell_range_start + axis];
+    return {static_cast<int>(static_cast<uint32_t>(word)), static_cast<int>(word >> 32)};
+  }
+
+  /// A plain grid, in a form from which the compiler can tell that it is.
+  MARCHKIT_INLINE static grid_view as_plain(grid_view grid) {
+    grid.geometry_.shape_.levels = 1;
+    grid.geometry_.shape_.contraction = contraction_kind::box;
+    return grid;
+  }
+
+  /// Of the first level.
+  MARCHKIT_INLINE static vec3 cells_per_unit(const grid_geometry& geometry) {
+    return geometry.cells_per_unit_;
+  }
+  /// Where a point is in a grid that is not contracted: its cell, and its coordinates in that level's cells.
+  struct place {
+    grid_cell cell;
+    vec3 in_cells;
+  };
+  MARCHKIT_INLINE static place place_of(const grid_geometry& geometry, vec3 p) {
+    place found{{}, geometry.in_cells(p)};
+    if (geometry.shape().levels > 1) {
+      found.cell.level = geometry.level_at(max_norm(geometry.centered(p)));
+      found.in_cells = geometry.in_cells_of_level(p, found.cell.level);
     }
-    // A window of scale 2 at an even position is a brick of bricks.
-    const uint64_t bricks =
-        grid.words_[grid.storage_.windows(2).at(cell.level, (c.x >> 4) * 2, (c.y >> 4) * 2, (c.z >> 4) * 2)];
-    if (bricks == 0) return 15;
-    return octant_is_empty(bricks, {c.x >> 2, c.y >> 2, c.z >> 2}) ? 7 : 3;
+    found.cell.index = geometry.floor_to_cell(found.in_cells);
+    return found;
   }
 
   /// As may_be_occupied(), but it looks at the cells themselves once they are at most two a side.
@@ -105,11 +133,6 @@ struct detail::grid_access {
       }
       return found;
     });
-  }
-
- private:
-  MARCHKIT_INLINE static bool octant_is_empty(uint64_t word, ivec3 bit) {
-    return ((word >> bit_in_word(bit.x & 2, bit.y & 2, bit.z & 2)) & 0x330033u) == 0;
   }
 };
 

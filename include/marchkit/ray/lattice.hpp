@@ -41,12 +41,14 @@ struct stepping {
   float growth_high = 0.0f, growth_low = 0.0f;  ///< log2(1 + cone_angle) as the sum of two floats.
   float growth_start = infinity, growth_end = infinity;
   float most_growing_steps = 0.0f;  ///< Keeps the power finite.
+  float steps_per_unit = 0.0f;      ///< Of uniform steps, for jumps. It errs on the low side.
   float t_limit = 0.0f;             ///< From here on, floats are too coarse for the step.
 
   stepping() = default;
   MARCHKIT_INLINE explicit stepping(const march_options& options)
       : step(options.step), max_step(options.max_step) {
     constexpr float steps_in_a_float = 8388608.0f, largest = 1e36f, finest_cone = 1.0f / 2097152.0f;
+    steps_per_unit = divide_roughly(1.0f - 0x1p-17f, fmaxf(step, 1e-30f));
     t_limit = fminf(step * steps_in_a_float, largest);
     if (!(options.cone_angle > 0.0f) || !(max_step > step)) return;
     // Never 0, from which nothing would grow.
@@ -66,6 +68,12 @@ struct stepping {
   }
 
   MARCHKIT_INLINE bool uniform() const { return cone_angle == 0.0f; }
+  /// Uniform steps, in a form from which the compiler can tell that they are.
+  MARCHKIT_INLINE stepping as_uniform() const {
+    stepping same = *this;
+    same.cone_angle = 0.0f;
+    return same;
+  }
 };
 
 /// One ray's edges in closed form: linear, then geometric, then linear again. Edge k depends on k alone,
@@ -115,6 +123,10 @@ struct lattice {
   }
   MARCHKIT_INLINE float midpoint(const stepping& s, int k) const {
     return between(edge(s, static_cast<float>(k)), edge(s, static_cast<float>(k + 1)));
+  }
+
+  MARCHKIT_INLINE float uniform_midpoint(const stepping& s, int k) const {
+    return between(uniform_edge(s, static_cast<float>(k)), uniform_edge(s, static_cast<float>(k + 1)));
   }
 
   /// Roughly the step at t.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "path.hpp"
+#include "detail/step_walk.hpp"
 
 namespace marchkit {
 namespace detail {
@@ -35,11 +35,12 @@ MARCHKIT_INLINE bool is_bounded(const Grid& grid) {
 }
 
 /// Plans a ray inside a user's kernel, where nobody has checked the options.
-template <class Grid>
+template <bool Trims = true, class Grid>
 MARCHKIT_INLINE planned_path plan_unchecked(const ray& r, const Grid& grid, const march_options& options,
                                             const stepping& s, int64_t index) {
   if (!validate(options).ok() || (options.start_at_box && !is_bounded(grid))) return {{}, ray_end::invalid};
-  return plan_path(r, grid, s, options.start_at_box, options.jitter ? options.random.uniform(index) : 0.0f);
+  return plan_path<Trims>(r, grid, s, options.start_at_box,
+                          options.jitter ? options.random.uniform(index) : 0.0f);
 }
 
 }  // namespace detail
@@ -51,25 +52,23 @@ class ray_marcher {
   MARCHKIT_INLINE ray_marcher(const ray& r, const Grid& grid, const march_options& options, int64_t index)
       : grid_(grid),
         stepping_(options),
-        plan_(detail::plan_unchecked(r, grid, options, stepping_, index)),
-        leg_(plan_.steps.k_begin - detail::leg_steps),
+        plan_(detail::plan_unchecked</*Trims=*/false>(r, grid, options, stepping_, index)),
+        jumper_(r.direction, grid),
+        step_(plan_.steps.k_begin),
         allowance_(options.max_samples_per_ray) {}
 
   /// False once there are no more.
   MARCHKIT_INLINE bool next(sample& result) {
-    const detail::path& path = plan_.steps;
-    while (pending_ == 0) {
-      if (leg_ + detail::leg_steps >= path.k_end) return false;
-      leg_ += detail::leg_steps;
-      pending_ = detail::samples_in_leg(path, grid_, stepping_, leg_);
-    }
+    sample found;
+    step_ = find_sample(found);
+    if (step_ >= plan_.steps.k_end) return false;
     if (allowance_ == 0) {
       plan_.end = ray_end::sample_cap;
       return false;
     }
     --allowance_;
-    result = path.sample_at(stepping_, leg_ + detail::lowest_bit(pending_));
-    pending_ &= pending_ - 1;
+    ++step_;
+    result = found;
     return true;
   }
 
@@ -82,11 +81,23 @@ class ray_marcher {
   MARCHKIT_INLINE detail::end_of_samples end() const { return {}; }
 
  private:
+  MARCHKIT_INLINE int find_sample(sample& found) const {
+    if constexpr (detail::is_same<Grid, grid_view>) {
+      // The commonest case gets a loop without the others' branches.
+      if (stepping_.uniform() && grid_.geometry().is_plain())
+        return jumper_.jump_to_sample(plan_.steps, detail::grid_access::as_plain(grid_),
+                                      stepping_.as_uniform(), step_, found);
+      if (detail::has_reaches(grid_))
+        return jumper_.jump_to_sample(plan_.steps, grid_, stepping_, step_, found);
+    }
+    return detail::cull_to_sample(plan_.steps, grid_, stepping_, step_, found);
+  }
+
   Grid grid_;
   detail::stepping stepping_;
   detail::planned_path plan_;
-  int leg_, allowance_;
-  uint32_t pending_ = 0;
+  detail::step_jumper jumper_;
+  int step_, allowance_;
 };
 
 /// Marches in one thread, giving exactly the samples of march(), in batch/march.hpp:

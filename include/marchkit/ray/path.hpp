@@ -74,6 +74,15 @@ MARCHKIT_INLINE ray_end limit_reached(const ray& r, const box& bounds, float t_f
   return t_last_step < t_precise ? ray_end::step_limit : ray_end::precision_limit;
 }
 
+template <class Grid>
+MARCHKIT_INLINE bool may_be_occupied_closely(const Grid& grid, vec3 a, vec3 b) {
+  if constexpr (is_same<Grid, grid_view>) {
+    return grid_access::may_be_occupied_closely(grid, a, b);
+  } else {
+    return grid.may_be_occupied(a, b);
+  }
+}
+
 /// Where a path's samples end at the latest. No box ends a ray on a contracted grid, but its far steps crowd
 /// into a few cells. So this drops the far half of a long path for as long as that half is empty.
 MARCHKIT_INLINE int end_of_occupied_steps(const path& p, const grid_view& grid, const stepping& s) {
@@ -91,7 +100,8 @@ MARCHKIT_INLINE int end_of_occupied_steps(const path& p, const grid_view& grid, 
   return end;
 }
 
-template <class Grid>
+/// `Trims` is false for a marcher that passes over a long empty end by itself.
+template <bool Trims = true, class Grid>
 MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const stepping& s, bool start_at_box,
                                        float jitter) {
   static_assert(is_grid<Grid>,
@@ -123,15 +133,25 @@ MARCHKIT_INLINE planned_path plan_path(const ray& r, const Grid& grid, const ste
   for (int side = 0; side < 2; ++side) {
     const bool entering = side == 0;
     const float t_guess = fminf(entering ? guess.t_enter : guess.t_exit, t_stop);
-    const int k = search_from(edges.step_near(s, t_guess), limits::steps_per_ray, [&](int probe) {
-      const float t = edges.midpoint(s, probe);
+    const auto holds = [&](float t) {
       return t >= t_stop || (entering ? through.entered(r.at(t)) : through.left(r.at(t)));
-    });
+    };
+    // Among even steps the guess is nearly always right, and two probes side by side show that.
+    const float guessed_step = edges.step_near(s, t_guess);
+    int k = floor_to_index(guessed_step + 0.5f, limits::steps_per_ray - 1);
+    bool confirmed = false;
+    if (s.uniform()) {
+      const bool before = holds(edges.uniform_midpoint(s, k - 1)), at = holds(edges.uniform_midpoint(s, k));
+      confirmed = at && (!before || k == 0);
+    }
+    if (!confirmed)
+      k = search_from(guessed_step, limits::steps_per_ray,
+                      [&](int probe) { return holds(edges.midpoint(s, probe)); });
     // The second turn moves the first one's result to k_begin.
     plan.steps.k_begin = plan.steps.k_end;
     plan.steps.k_end = greater(k, plan.steps.k_begin);
   }
-  if constexpr (is_same<Grid, grid_view>) {
+  if constexpr (Trims && is_same<Grid, grid_view>) {
     if (grid.geometry().contracted()) plan.steps.k_end = end_of_occupied_steps(plan.steps, grid, s);
   }
   return plan;

@@ -14,8 +14,11 @@ struct ray {
 
   /// A ray that is not valid hits nothing and has no samples.
   MARCHKIT_INLINE bool valid() const {
-    return detail::is_finite(origin) && detail::is_finite(direction) && direction != vec3() &&
-           !detail::is_nan(t_min) && !detail::is_nan(t_max);
+    // One comparison, since each short-circuit would wait for a load. The bounds alone may be infinite.
+    using detail::greater, detail::magnitude_bits;
+    const uint32_t placed = greater(detail::largest_bits(origin), detail::largest_bits(direction)) + 1u;
+    const uint32_t worst = greater(placed, greater(magnitude_bits(t_min), magnitude_bits(t_max)));
+    return (detail::max_norm(direction) == 0.0f ? ~0u : worst) <= detail::infinity_bits;
   }
 };
 

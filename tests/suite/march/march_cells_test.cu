@@ -247,6 +247,19 @@ BACKEND_TEST("skipping changes no interval, cell or face, on any executor") {
   CHECK(intervals > 10 * static_cast<size_t>(scenes));
 }
 
+BACKEND_TEST("a cascade far from the origin keeps the cells of its finer levels") {
+  // Floats are a unit apart here, so the box around the outer level's one cell is padded to hold the inner
+  // level.
+  oracle::grid grid = full_grid({{vec3(1e7f), vec3(1e7f + 16.0f)}, {32, 32, 32}, 2});
+  std::fill(grid.cells.begin(), grid.cells.end(), 0);
+  const mk::grid_geometry geometry(grid.shape);
+  const int inner = geometry.linear_index({0, {1, 2, 2}});
+  grid.cells[inner] = grid.cells[geometry.linear_index({1, {24, 24, 24}})] = 1;
+  const uploaded_rays rays(on, {{{1e7f - 30.0f, 1e7f + 1.0f, 1e7f + 1.0f}, {1.0f, 0.0f, 0.0f}}});
+  const walked found = walk(on, rays.batch(), uploaded_grid(on, grid).view());
+  CHECK((found.cells == ints{inner} && found.intervals.t_starts == std::vector<float>{30.5f}));
+}
+
 BACKEND_TEST("the calls on cells refuse bad arguments, and pass over masked rays") {
   const uploaded_rays rays(on, {along_x, along_x});
   const mk::grid_shape shape{unit_box, {4, 4, 4}},

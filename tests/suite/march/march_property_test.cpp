@@ -37,6 +37,18 @@ struct unskippable {
   mk::box bounds() const { return grid.bounds(); }
 };
 
+/// Counts the points that it is asked about.
+struct watched {
+  mk::grid_view grid;
+  int* questions;
+  bool occupied(vec3 p) const {
+    ++*questions;
+    return grid.occupied(p);
+  }
+  mk::box bounds() const { return grid.bounds(); }
+  bool may_be_occupied(vec3 a, vec3 b) const { return mk::detail::may_be_occupied_closely(grid, a, b); }
+};
+
 constexpr int looped_steps = 2500;
 
 /// Tests each of a ray's first steps with no clipping at all, and returns where it stopped.
@@ -268,6 +280,14 @@ TEST_CASE("an endless ray on a contracted grid ends once only empty cells remain
           mk::detail::plan_path(r, grid.view(), mk::detail::stepping(options), false, 0.0f).steps.k_end;
       CHECK((steps < 100000) == ends_empty);
       ++(ends_empty ? trimmed : endless);
+      if (ends_empty) {
+        int questions = 0, samples = 0;
+        for ([[maybe_unused]] const mk::sample& s :
+             mk::march_ray(r, watched{grid.view(), &questions}, options))
+          ++samples;
+        CHECK(samples == run_march(host, uploaded_rays(host, {r}).batch(), grid.view(), options).count(0));
+        CHECK(questions < 100000);
+      }
       r.t_max = 500.0f;
       const uploaded_rays one(host, {r});
       CHECK(run_march(host, one.batch(), grid.view(), options) ==

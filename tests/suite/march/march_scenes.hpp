@@ -35,6 +35,23 @@ inline oracle::grid random_grid(dice& draw, const mk::grid_shape& shape, float f
   return result;
 }
 
+/// A few lone cells and small clumps, with wide gaps between them.
+inline oracle::grid sparse_grid(dice& draw, const mk::grid_shape& shape, int clumps) {
+  oracle::grid result{shape, std::vector<uint8_t>(shape.cells(), 0)};
+  const mk::grid_geometry geometry(shape);
+  const mk::ivec3 n = shape.resolution;
+  for (int clump = 0; clump < clumps; ++clump) {
+    const mk::grid_cell corner = geometry.cell_at(draw.below(static_cast<int>(shape.cells())));
+    const int side = draw.one_of({1, 1, 3, 6});
+    for (int i = 0; i < side * side * side; ++i) {
+      const mk::ivec3 c{corner.index.x + i % side, corner.index.y + i / side % side,
+                        corner.index.z + i / side / side};
+      if (c.x < n.x && c.y < n.y && c.z < n.z) result.cells[geometry.linear_index({corner.level, c})] = 1;
+    }
+  }
+  return result;
+}
+
 /// From within `reach` of the origin towards the unit box, at speeds around 1.
 inline std::vector<mk::ray> random_rays(dice& draw, int count, float reach = 3.0f,
                                         float t_max = mk::infinity) {

@@ -100,6 +100,29 @@ BACKEND_TEST("render takes any channel count, infinite density and a background 
     check_render<5>(on, rays, grid, features{}, {stepping(0.02f), early_stop_eps}, backdrop);
 }
 
+BACKEND_TEST("a large batch, whose rays share warps, renders on every kind of grid") {
+  dice draw(3);
+  std::vector<mk::ray> rays = random_rays(draw, 50, 3.0f, 7.0f);
+  rays.resize(32769, {vec3(9.0f), vec3(1.0f), 0.0f, 0.0f});
+  rays.back() = {vec3(-0.5f), vec3(0.03f), 0.0f, 40.0f};  // Long enough for its sums to be put aside.
+  for (const mk::grid_shape& shape : {mk::grid_shape{uneven_box, {30, 24, 19}},
+                                      {uneven_box, {10, 14, 9}, 3},
+                                      {uneven_box, {40, 40, 40}, 1, mk::contraction_kind::sphere}}) {
+    mk::render_options options{stepping(0.008f), 0.01f};
+    if (shape.levels > 1) options.march.max_samples_per_ray = 45;
+    check_render<3>(on, rays, random_grid(draw, shape, 0.5f, 6),
+                    fog{0.2f * static_cast<float>(shape.levels * shape.levels)}, options);
+  }
+}
+
+BACKEND_TEST("a small batch renders through wide gaps, on plain and contracted grids") {
+  dice draw(4);
+  const std::vector<mk::ray> rays = random_rays(draw, 40, 3.0f, 7.0f);
+  for (const auto kind : {mk::contraction_kind::box, mk::contraction_kind::cube})
+    check_render<3>(on, rays, sparse_grid(draw, {uneven_box, {70, 60, 50}, 1, kind}, 150), fog{30.0f},
+                    {stepping(0.004f)});
+}
+
 BACKEND_TEST("render refuses bad arguments by name") {
   const uploaded_rays rays(on, {along_x, along_x});
   const uploaded_grid grid(on, full_grid());

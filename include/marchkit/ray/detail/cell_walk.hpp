@@ -2,11 +2,12 @@
 
 // Finds the occupied cells along a ray, in one thread.
 //
-// The method is a hierarchical 3D DDA, after Amanatides and Woo: it steps from cell to cell, and leaves an
-// empty block in one step. A cascade is walked in parts, in each of which one level is the finest.
+// The method is a 3D DDA, after Amanatides and Woo, with a distance map: it steps from cell to cell, and
+// leaves an empty cube in one step. A cascade is walked in parts, in each of which one level is the finest.
 //
-// Invariant: the cell is the one that holds the ray just after t, by the planes' times alone. So skipping
-// changes no interval.
+// Invariant: on each axis, the cell is the one that holds the ray just after t, by the planes' times alone,
+// or an earlier one. A step from an earlier one takes no time and only catches up. So skipping changes no
+// interval.
 
 #include "../grid_concept.hpp"
 #include "../sample.hpp"
@@ -38,6 +39,10 @@ MARCHKIT_INLINE walked_grid<Grid> as_walked(const Grid& grid) {
   }
 }
 
+MARCHKIT_INLINE sample interval_of(const ray& r, float t_start, float t_end) {
+  return {t_start, t_end, r.at(fma_exact(0.5f, t_start, multiply_exact(0.5f, t_end))), r.direction};
+}
+
 template <class Grid>
 class cell_walk {
   static_assert(has_geometry<Grid>,
@@ -46,52 +51,71 @@ class cell_walk {
  public:
   MARCHKIT_INLINE cell_walk(const ray& r, const Grid& grid) : grid_(grid), ray_(r) {
     const grid_geometry& geometry = grid_.geometry();
-    if (!r.valid() || geometry.contracted()) {
-      ending_ = ray_end::invalid;
-      return;
+    // It has no early exit, since the lanes that took one would only wait for the others.
+    if (axis_planes::is_ordinary(geometry, r)) {
+      find_planes(true);
+    } else {
+      find_planes(false);
     }
-    const hit inside = intersect(r, geometry.bounds());
-    if (!inside) return;
-    t_ = t_walk_end_ = t_part_end_ = fmaxf(inside.t_enter, r.t_min);
-    t_stop_ = fminf(fminf(inside.t_exit, r.t_max), 3e38f);
-    if (t_ < -3e38f) {
-      t_ = t_walk_end_ = t_part_end_ = infinity;
-      ending_ = ray_end::precision_limit;
+    t_ = r.t_min;
+    t_stop_ = fminf(r.t_max, 3e38f);
+    MARCHKIT_UNROLL
+    for (const axis_planes& planes : axes_) {
+      t_ = fmaxf(t_, planes.inside_grid().t_enter);
+      t_stop_ = fminf(t_stop_, planes.inside_grid().t_exit);
     }
     MARCHKIT_UNROLL
     for (int axis = 2; axis >= 0; --axis) {
-      float enter = -infinity, exit = infinity;
-      clip_to_slab(r.origin[axis], r.direction[axis], geometry.bounds().lo[axis], geometry.bounds().hi[axis],
-                   enter, exit);
-      if (enter == t_) part_face_ = 2 * axis + (r.direction[axis] < 0.0f ? 1 : 0);
+      if (axes_[axis].inside_grid().t_enter == t_) part_face_ = 2 * axis + axes_[axis].side();
     }
+    if (t_ < -3e38f && goes_on()) ending_ = ray_end::precision_limit;
+    if (!r.valid() || geometry.contracted()) ending_ = ray_end::invalid;
+    if (ending_ != ray_end::complete) t_ = infinity;
+    octant_ = 4 * axes_[0].side() + 2 * axes_[1].side() + axes_[2].side();
+    level_ = geometry.shape().levels - 1;
+    enter_level();
+    if constexpr (skips) clip_to_occupied_cells();
+    if (cascaded()) return;
+    t_part_end_ = t_stop_;
+    catch_up();
   }
 
-  /// Moves to the next occupied cell, which the members below then describe. False once there are no more.
+  MARCHKIT_INLINE const ray& followed() const { return ray_; }
+  MARCHKIT_INLINE grid_shape shape() const { return grid_.geometry().shape(); }
+  /// What is left to walk. All the intervals lie in it.
+  MARCHKIT_INLINE hit remaining() const { return {t_, t_stop_}; }
+  MARCHKIT_INLINE bool goes_on() const { return t_ < t_stop_; }
+  /// Before the first step: leaves out what is before t, and cuts an interval that holds it.
+  MARCHKIT_INLINE void start_from(float t) {
+    t_ = fmaxf(t_, t);
+    if (!cascaded()) catch_up();
+  }
+
+  /// Crosses a cell or an empty cube, if the walk goes on. True for an occupied cell, which the members below
+  /// then describe.
+  MARCHKIT_INLINE bool step() {
+    if (cascaded() && !(t_ < t_part_end_)) start_part();
+    // Find how much is like this cell, and when the ray leaves that.
+    here_ = next_;
+    t_start_ = t_;
+    const cell_outlook seen = outlook();
+    const ivec3 beyond{seen.first_beyond(here_.x), seen.first_beyond(here_.y), seen.first_beyond(here_.z)};
+    const vec3 leave{axes_[0].exit_before(beyond.x), axes_[1].exit_before(beyond.y),
+                     axes_[2].exit_before(beyond.z)};
+    t_ = fmaxf(t_, fminf(fminf(leave.x, leave.y), fminf(leave.z, t_part_end_)));
+    // Go on from there.
+    next_ = {leave.x <= t_ ? beyond.x : here_.x, leave.y <= t_ ? beyond.y : here_.y,
+             leave.z <= t_ ? beyond.z : here_.z};
+    if (seen.is_wide) catch_up();
+    return seen.occupied && t_ > t_start_;
+  }
+
+  /// Steps to the next occupied cell. False once there are no more.
   MARCHKIT_INLINE bool advance() {
-    // Each turn moves towards the grid's edge, or starts one of a cascade's few parts.
-    for (;;) {
-      if (!(t_ < t_walk_end_)) {
-        t_ = t_part_end_;
-        if (!(t_ < t_stop_)) return false;
-        start_part();
-        continue;
-      }
-      // Find how much is empty here, and when the ray leaves that.
-      here_ = next_;
-      t_start_ = t_;
-      const int mask = empty_block_mask(cell());
-      const vec3 leave{exit_of(0, here_.x, mask), exit_of(1, here_.y, mask), exit_of(2, here_.z, mask)};
-      t_ = fmaxf(t_, fminf(fminf(fminf(leave.x, leave.y), leave.z), t_walk_end_));
-      // Go on from there.
-      if (mask > 0) {
-        next_ = cell_after(t_);
-      } else {
-        next_ = {here_.x + (leave.x <= t_ ? 1 : 0), here_.y + (leave.y <= t_ ? 1 : 0),
-                 here_.z + (leave.z <= t_ ? 1 : 0)};
-      }
-      if (mask < 0 && t_ > t_start_) return true;
+    while (goes_on()) {
+      if (step()) return true;
     }
+    return false;
   }
 
   // Adding 0 turns -0 into +0: which of the two fminf and fmaxf pick differs between machines.
@@ -112,39 +136,45 @@ class cell_walk {
   }
 
   MARCHKIT_INLINE sample between(float t_start, float t_end) const {
-    return {t_start, t_end, ray_.at(halfway_exact(t_start, t_end)), ray_.direction};
+    return interval_of(ray_, t_start, t_end);
   }
   MARCHKIT_INLINE ray_end ending() const { return ending_; }
 
  private:
-  MARCHKIT_INLINE static float halfway_exact(float a, float b) {
-    return fma_exact(0.5f, a, multiply_exact(0.5f, b));
-  }
+  static constexpr bool skips = is_same<Grid, grid_view>;
 
-  /// As grid_access::empty_block_mask(), for any grid.
-  MARCHKIT_INLINE int empty_block_mask(const grid_cell& at) const {
-    if constexpr (is_same<Grid, grid_view>) {
-      return grid_access::empty_block_mask(grid_, at);
+  MARCHKIT_INLINE bool cascaded() const { return grid_.geometry().shape().levels > 1; }
+
+  MARCHKIT_INLINE cell_outlook outlook() const {
+    if constexpr (skips) {
+      return grid_access::outlook(grid_, cell(), octant_);
     } else {
-      return grid_.occupied(at) ? -1 : 0;
+      return {grid_.occupied(cell())};
     }
   }
-  MARCHKIT_INLINE float exit_of(int axis, int at, int mask) const {
-    return axes_[axis].exit(axes_[axis].last_in_block(at, greater(mask, 0)));
+
+  MARCHKIT_INLINE void catch_up() {
+    next_ = {greater(next_.x, axes_[0].cell_reached_by(t_)), greater(next_.y, axes_[1].cell_reached_by(t_)),
+             greater(next_.z, axes_[2].cell_reached_by(t_))};
   }
-  MARCHKIT_INLINE ivec3 cell_after(float t) const {
-    return {axes_[0].cell_after(t), axes_[1].cell_after(t), axes_[2].cell_after(t)};
+
+  MARCHKIT_INLINE void find_planes(bool ordinary) {
+    MARCHKIT_UNROLL
+    for (int axis = 0; axis < 3; ++axis) axes_[axis] = axis_planes(grid_.geometry(), axis, ray_, ordinary);
+  }
+
+  MARCHKIT_INLINE void enter_level() {
+    MARCHKIT_UNROLL
+    for (axis_planes& planes : axes_) planes.enter_level(level_);
+    next_ = {axes_[0].first_cell(), axes_[1].first_cell(), axes_[2].first_cell()};
   }
 
   /// Finds the finest level that holds the ray just after t_, and how long it stays the finest.
   MARCHKIT_INLINE void start_part() {
-    const grid_geometry& geometry = grid_.geometry();
+    const int last_level = grid_.geometry().shape().levels - 1;
     t_part_end_ = t_stop_;
     MARCHKIT_NO_UNROLL
-    for (level_ = 0;; ++level_) {
-      MARCHKIT_UNROLL
-      for (int axis = 0; axis < 3; ++axis) axes_[axis] = axis_planes(geometry, level_, axis, ray_);
-      if (level_ + 1 >= geometry.shape().levels) break;
+    for (level_ = 0; level_ < last_level; ++level_) {
       const hit inside = cross_level();
       if (!(inside.t_enter < inside.t_exit)) continue;
       note_border(inside);
@@ -153,19 +183,26 @@ class cell_walk {
       t_part_end_ = fminf(t_part_end_, entered ? inside.t_exit : inside.t_enter);
       if (entered) break;
     }
-    t_walk_end_ = t_part_end_;
-    if constexpr (is_same<Grid, grid_view>) clip_to(grid_.occupied_bounds());
-    if (t_ < t_walk_end_) next_ = cell_after(t_);
+    MARCHKIT_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      axes_[axis].place_if_parallel(grid_.geometry(), level_, axis, ray_.origin);
+    enter_level();
+    catch_up();
   }
 
   MARCHKIT_INLINE hit cross_level() const {
-    const box bounds = grid_.geometry().shape().level_bounds(level_);
     hit inside{-infinity, infinity};
     MARCHKIT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const bool beside = ray_.origin[axis] < bounds.lo[axis] || ray_.origin[axis] > bounds.hi[axis];
-      const hit slab = axes_[axis].parallel() && beside ? hit{} : axes_[axis].slab();
+      const hit slab = axes_[axis].inside_level(level_);
       inside = {fmaxf(inside.t_enter, slab.t_enter), fminf(inside.t_exit, slab.t_exit)};
+    }
+    if (!axes_[0].parallel() && !axes_[1].parallel() && !axes_[2].parallel()) return inside;
+    const box bounds = grid_.geometry().shape().level_bounds(level_);
+    MARCHKIT_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool beside = ray_.origin[axis] < bounds.lo[axis] || ray_.origin[axis] > bounds.hi[axis];
+      if (axes_[axis].parallel() && beside) inside = {};
     }
     return inside;
   }
@@ -175,30 +212,34 @@ class cell_walk {
     if (inside.t_enter != t_ && inside.t_exit != t_) return;
     MARCHKIT_UNROLL
     for (int axis = 2; axis >= 0; --axis) {
-      const hit slab = axes_[axis].slab();
+      const hit slab = axes_[axis].inside_level(level_);
       if (slab.t_enter == t_ || slab.t_exit == t_) part_face_ = 2 * axis + axes_[axis].side();
     }
   }
 
-  /// Narrows the part to the cells that meet a box.
-  MARCHKIT_INLINE void clip_to(const box& occupied) {
-    const ivec3 lo = grid_.geometry().cell_in_level(occupied.lo, level_),
-                hi = grid_.geometry().cell_in_level(occupied.hi, level_);
+  MARCHKIT_INLINE void clip_to_occupied_cells() {
+    int first[3];
     MARCHKIT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const axis_planes& planes = axes_[axis];
-      const int a = planes.mirrored(lo[axis]), b = planes.mirrored(hi[axis]);
-      t_ = fmaxf(t_, occupied.lo[axis] > occupied.hi[axis] ? infinity : planes.entry(lesser(a, b)));
-      t_walk_end_ = fminf(t_walk_end_, planes.exit(greater(a, b)));
+      const grid_access::cell_range range = grid_access::occupied_cells(grid_, axis);
+      const int from = planes.side() != 0 ? -range.beyond : range.first,
+                beyond = planes.side() != 0 ? -range.first : range.beyond;
+      first[axis] = greater(from, next_[axis]);
+      t_ = fmaxf(t_, planes.entry(from));
+      t_stop_ = fminf(t_stop_, planes.exit_before(beyond));
+      // No plane's time says so for an empty range, or for a parallel ray that passes beside it.
+      if (first[axis] >= lesser(beyond, planes.last_cell() + 1)) t_ = infinity;
     }
+    next_ = {first[0], first[1], first[2]};
   }
 
   Grid grid_;
   ray ray_;
   axis_planes axes_[3];
   ivec3 here_, next_;  // In the ray's own numbering.
-  int level_ = 0, part_face_ = -1;
-  float t_start_ = 0.0f, t_ = 0.0f, t_walk_end_ = 0.0f, t_part_end_ = 0.0f, t_stop_ = 0.0f;
+  int level_ = 0, octant_ = 0, part_face_ = -1;
+  float t_start_ = 0.0f, t_ = 0.0f, t_part_end_ = -infinity, t_stop_ = 0.0f;
   ray_end ending_ = ray_end::complete;
 };
 

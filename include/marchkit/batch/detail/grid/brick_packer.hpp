@@ -26,8 +26,7 @@ struct brick_packer {
       const bool inside = cell.index.x < size.x && cell.index.y < size.y && cell.index.z < size.z;
       found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
     }
-    const auto bits = static_cast<uint16_t>(found);
-    memcpy(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, &bits, sizeof(bits));
+    write_as(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, static_cast<uint16_t>(found));
   }
 };
 

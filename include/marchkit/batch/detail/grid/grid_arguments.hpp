@@ -98,6 +98,15 @@ bool is_visibly_unbounded(const Grid& grid) {
   }
 }
 
+/// Gives run(grid), with a plain_grid in its place where it is one and the caller's other arguments allow.
+template <class Grid, class Run>
+status with_simplest_grid(const Grid& grid, [[maybe_unused]] bool allowed, Run run) {
+  if constexpr (is_same<Grid, grid_view>) {
+    if (allowed && grid.geometry().is_plain()) return run(plain_grid{grid});
+  }
+  return run(grid);
+}
+
 template <class Executor, class Grid>
 void check_cell_walk(arguments<Executor>& check, const ray_batch& rays, const Grid& grid) {
   check_grid(check.rays(rays), grid, rays.size());

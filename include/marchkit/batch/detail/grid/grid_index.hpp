@@ -1,6 +1,7 @@
 #pragma once
 
-// Derives a grid's windows and occupied bounds from its bricks, in two launches.
+// Derives a grid's windows and occupied bounds from its bricks, in two launches. The first two passes of the
+// reaches ride along.
 //
 // The method is a pyramid of ORs, two scales a launch. A window of scale 2 at an even position is a brick of
 // 4x4x4 blocks, so the second launch repeats the first on those.
@@ -11,6 +12,7 @@
 #include "../../../exec/executor.hpp"
 #include "../../../group/scan.hpp"
 #include "../../../ray/grid_view.hpp"
+#include "grid_reaches.hpp"
 
 namespace marchkit::detail {
 
@@ -31,16 +33,24 @@ struct index_builder : without_shared_memory {
   bool coarse;  ///< Builds scales 3 and 4 and the bounds, rather than scales 1 and 2.
 
   /// The coarse launch starts with a group for the bounds. Then come a lane for each word of the upper
-  /// scale, which take longest, and of the lower.
+  /// scale, which take longest, and of the lower, and last a lane for each brick's reaches.
   MARCHKIT_INLINE word_array lower() const { return storage.windows(coarse ? 3 : 1); }
   MARCHKIT_INLINE word_array upper() const { return storage.windows(coarse ? 4 : 2); }
-  int64_t groups(int group_size) const {
+  MARCHKIT_INLINE int64_t window_groups(int group_size) const {
     return (coarse ? 1 : 0) + divide_up(4 * int64_t{upper().words(shape.levels)}, int64_t{group_size}) +
            divide_up(lower().words(shape.levels), group_size);
   }
+  MARCHKIT_INLINE int bricks() const { return storage.bricks.words(shape.levels); }
+  int64_t groups(int group_size) const { return window_groups(group_size) + divide_up(bricks(), group_size); }
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task) const {
+    if (task >= window_groups(Group::size)) {
+      const int64_t i = (task - window_groups(Group::size)) * Group::size + group.rank();
+      if (i < bricks() && coarse) reach_pass<1>{storage, words}(i);
+      if (i < bricks() && !coarse) reach_pass<2>{storage, words}(i);
+      return;
+    }
     if (coarse && task-- == 0) {
       write_bounds(group);
       return;
@@ -88,8 +98,7 @@ struct index_builder : without_shared_memory {
                    ? 1u << bit
                    : 0u;
     }
-    const auto bits = static_cast<uint16_t>(plane);
-    memcpy(reinterpret_cast<uint16_t*>(words + upper().start + i) + x, &bits, sizeof(bits));
+    write_as(reinterpret_cast<uint16_t*>(words + upper().start + i) + x, static_cast<uint16_t>(plane));
   }
 
   /// The box around a brick's occupied blocks, in cells.
@@ -102,6 +111,10 @@ struct index_builder : without_shared_memory {
     const vec3 corner = to_vec3(position) * 16.0f;
     return {corner + to_vec3({first_x, lowest_bit(plane) / 4, lowest_bit(row)}) * 4.0f,
             corner + to_vec3({last_x + 1, highest_bit(plane) / 4 + 1, highest_bit(row) + 1}) * 4.0f};
+  }
+
+  MARCHKIT_INLINE static bool holds(const box& outer, const box& inner) {
+    return outer.contains(inner.lo) && outer.contains(inner.hi);
   }
 
   struct join {
@@ -129,7 +142,10 @@ struct index_builder : without_shared_memory {
         if (bits[j] != 0) cells = join{}(cells, cells_in(bits[j], positions[j]));
       }
     }
-    cells = group_reduce(group, cells, join{});
+    return group_reduce(group, cells, join{});
+  }
+
+  MARCHKIT_INLINE box in_world(const box& cells, int level) const {
     if (!(cells.lo.x < cells.hi.x)) return cells;
     const box whole = shape.level_bounds(level);
     const vec3 cell = whole.size() / to_vec3(shape.resolution);
@@ -137,15 +153,28 @@ struct index_builder : without_shared_memory {
     return {whole.lo + cells.lo * cell - padding, whole.lo + cells.hi * cell + padding};
   }
 
+  /// A cascade gets spare cells on each side, since its levels round differently.
+  MARCHKIT_INLINE box in_last_level(const box& cells, int level) const {
+    const vec3 center = to_vec3(shape.resolution) * 0.5f, spare(shape.levels > 1 ? 2.0f : 0.0f);
+    const float shrink = power_of_two(level + 1 - shape.levels);
+    return {center + (cells.lo - center) * shrink - spare, center + (cells.hi - center) * shrink + spare};
+  }
+
   template <class Group>
   MARCHKIT_INLINE void write_bounds(const Group& group) const {
-    box bounds = box::empty();
+    box bounds = box::empty(), range = box::empty();
     for (int level = shape.levels - 1; level >= 0; --level) {
-      // A finer level cannot widen a box that already holds it.
-      const box whole = shape.level_bounds(level);
-      if (bounds.contains(whole.lo) && bounds.contains(whole.hi)) break;
-      bounds = join{}(bounds, occupied_in_level(group, level));
+      // A finer level cannot widen boxes that already hold it. Far from the origin, the world's may be much
+      // the wider.
+      const box all_cells{vec3(), to_vec3(shape.resolution)};
+      if (holds(bounds, shape.level_bounds(level)) && holds(range, in_last_level(all_cells, level))) break;
+      const box cells = occupied_in_level(group, level);
+      bounds = join{}(bounds, in_world(cells, level));
+      if (cells.lo.x < cells.hi.x) range = join{}(range, in_last_level(cells, level));
     }
+    range = range.lo.x < range.hi.x
+                ? box{detail::upper(range.lo, vec3()), detail::lower(range.hi, to_vec3(shape.resolution))}
+                : box{};
     // The marcher counts on this box lying within the grid.
     const box outer = shape.level_bounds(shape.levels - 1);
     bounds = {detail::upper(bounds.lo, outer.lo), detail::lower(bounds.hi, outer.hi)};
@@ -155,8 +184,9 @@ struct index_builder : without_shared_memory {
     for (int axis = 0; axis < 3; ++axis) {
       words[axis] = static_cast<uint64_t>(bit_cast<uint32_t>(bounds.hi[axis])) << 32 |
                     bit_cast<uint32_t>(bounds.lo[axis]);
+      words[cell_range_start + axis] =
+          static_cast<uint64_t>(range.hi[axis]) << 32 | static_cast<uint32_t>(range.lo[axis]);
     }
-    words[3] = 0;
   }
 };
 
@@ -166,7 +196,8 @@ status rebuild_index(const Executor& executor, const mutable_grid_view& grid) {
   index_builder builder{{}, grid.shape(), grid_storage(grid.shape()), grid.mutable_words().data(), false};
   MARCHKIT_TRY(executor.for_each_group(builder.groups(Executor::group_size), builder));
   builder.coarse = true;
-  return executor.for_each_group(builder.groups(Executor::group_size), builder);
+  MARCHKIT_TRY(executor.for_each_group(builder.groups(Executor::group_size), builder));
+  return executor.for_each(builder.bricks(), reach_pass<0>{builder.storage, builder.words});
 }
 
 }  // namespace marchkit::detail

@@ -78,7 +78,7 @@ class grid_planes {
     const bool last = at.corner.index.x + 1 == geometry_.shape().resolution.x;
     const int end = last ? (at.number | 3) : at.number;
     for (int i = at.number; i <= end; ++i)
-      write(reinterpret_cast<uint16_t*>(bricks_) + i, static_cast<uint16_t>(i == at.number ? cells : 0));
+      write_as(reinterpret_cast<uint16_t*>(bricks_) + i, static_cast<uint16_t>(i == at.number ? cells : 0));
   }
 
   MARCHKIT_INLINE uint32_t visible(const cell_plane& at) const {
@@ -117,8 +117,8 @@ class grid_planes {
       if (((changed >> bit) & 15u) == 0) continue;
       float* const first = values_ + linear_index(at, bit);
       if (whole_rows_) {
-        write(reinterpret_cast<row<float>*>(first),
-              row<float>{{values[bit], values[bit + 1], values[bit + 2], values[bit + 3]}});
+        write_as(reinterpret_cast<row<float>*>(first),
+                 row<float>{{values[bit], values[bit + 1], values[bit + 2], values[bit + 3]}});
       } else {
         MARCHKIT_UNROLL
         for (int z = 0; z < 4; ++z) {
@@ -134,30 +134,12 @@ class grid_planes {
     T cells[4];
   };
 
-  // A GPU's memcpy() goes byte by byte, and a CPU's compiler needs it for aliasing.
-  template <class T>
-  MARCHKIT_INLINE static void write(T* to, const T& value) {
-#if defined(__CUDA_ARCH__)
-    *to = value;
-#else
-    memcpy(to, &value, sizeof(T));
-#endif
-  }
-  template <class T>
-  MARCHKIT_INLINE static row<T> read_row(const T* from) {
-#if defined(__CUDA_ARCH__)
-    return *reinterpret_cast<const row<T>*>(from);
-#else
-    return {{from[0], from[1], from[2], from[3]}};
-#endif
-  }
-
   template <class T>
   MARCHKIT_INLINE void load(const T* array, const cell_plane& at, T (&cells)[plane_cells]) const {
     if (whole_rows_ && at.inside == bits_below(plane_cells)) {
       MARCHKIT_UNROLL
       for (int bit = 0; bit < plane_cells; bit += 4) {
-        const row<T> four = read_row(array + linear_index(at, bit));
+        const row<T> four = read_as(reinterpret_cast<const row<T>*>(array + linear_index(at, bit)));
         MARCHKIT_UNROLL
         for (int z = 0; z < 4; ++z) cells[bit + z] = four.cells[z];
       }

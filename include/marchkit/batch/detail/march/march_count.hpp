@@ -17,7 +17,7 @@ namespace marchkit::detail {
 
 template <class Grid, class Selection>
 struct march_counter {
-  static constexpr int resident_warps = is_same<Grid, grid_view> ? 32 : 20;
+  static constexpr int resident_warps = is_same<Grid, plain_grid> || is_same<Grid, grid_view> ? 32 : 20;
 
   marching_task<Grid> task;
   Selection selection;
@@ -107,8 +107,10 @@ struct march_counter {
   MARCHKIT_INLINE leg_name leg_at(const Group& group, const shared<Group::size>& memory, int place,
                                   int own_legs, int own_end) const {
     int owner = 0;
-    for (int stride = notes.packer.rays_per_task / 2; stride > 0; stride /= 2) {
-      if (group.shuffle(own_end, owner + stride - 1) <= place) owner += stride;
+    MARCHKIT_UNROLL
+    for (int stride = Group::size / 2; stride > 0; stride /= 2) {
+      if (stride < notes.packer.rays_per_task && group.shuffle(own_end, owner + stride - 1) <= place)
+        owner += stride;
     }
     const int place_on_ray = place - group.shuffle(own_end - own_legs, owner);
     return leg_name::of(owner, memory.paths[owner].k_begin + place_on_ray * leg_steps);
@@ -120,7 +122,7 @@ struct march_counter {
                                       bool exists, int tail) const {
     const bool open =
         exists && leg_may_have_samples(memory.paths[leg.lane()], grid_for(task.grid, memory.rays[leg.lane()]),
-                                       task.steps, leg.first_step());
+                                       task.steps(), leg.first_step());
     const uint32_t opened = group.ballot(open);
     if (open) memory.queue[in_ring<Group>(tail + count_bits(opened & bits_below(group.rank())))] = leg;
     return count_bits(opened);
@@ -133,7 +135,7 @@ struct march_counter {
     for (int quarter = group.rank(); quarter < 4 * legs; quarter += Group::size) {
       const leg_name leg = memory.queue[in_ring<Group>(head + quarter / 4)];
       const path p = memory.paths[leg.lane()];
-      const uint32_t found = test_steps<8>(p, grid_for(task.grid, memory.rays[leg.lane()]), task.steps,
+      const uint32_t found = test_steps<8>(p, grid_for(task.grid, memory.rays[leg.lane()]), task.steps(),
                                            leg.first_step() + 8 * (quarter % 4));
       memory.found[quarter / 4][quarter % 4] = static_cast<uint8_t>(found);
     }

@@ -8,10 +8,12 @@
 namespace marchkit::detail {
 
 template <class Executor, class Grid, class Selection>
-status count_samples(const Executor& executor, const marching_task<Grid>& task, const Selection& selection,
-                     const march_notes& notes) {
-  MARCHKIT_TRY(
-      executor.for_each_group(notes.packer.tasks, march_counter<Grid, Selection>{task, selection, notes}));
+status count_samples(const Executor& executor, const ray_batch& rays, const Grid& grid,
+                     const march_options& options, const Selection& selection, const march_notes& notes) {
+  MARCHKIT_TRY(with_marching_task(rays, grid, options, [&](const auto& task) {
+    return executor.for_each_group(notes.packer.tasks,
+                                   march_counter<decltype(task.grid), Selection>{task, selection, notes});
+  }));
   return notes.packer.sums.scan(executor);
 }
 
@@ -30,12 +32,14 @@ status march_selected(const Executor& executor, const ray_batch& rays, const Gri
   MARCHKIT_TRY(check.result());
   MARCHKIT_TRY(check.scratch(scratch, march_scratch_bytes(slots), arena).result());
 
-  const marching_task<Grid> task(rays, grid, options);
   const march_notes notes(slots, Executor::group_size, output.offsets, output.report, output.capacity(),
                           arena);
-  if constexpr (Count) MARCHKIT_TRY(count_samples(executor, task, selection, notes));
-  return executor.for_each_group(notes.packer.tasks + 1, march_writer<Grid, Selection, sink>{
-                                                             task, selection, notes, sink(output, writer)});
+  if constexpr (Count) MARCHKIT_TRY(count_samples(executor, rays, grid, options, selection, notes));
+  // Only tasks with a ray in every lane are long enough to be worth sharing.
+  const int share_bits = notes.packer.rays_per_task == 32 ? 2 : 0;
+  const march_writer<Grid, Selection, sink> write{
+      {rays, grid, options}, selection, notes, sink(output, writer), share_bits};
+  return executor.for_each_group(write.groups(), write);
 }
 
 }  // namespace marchkit::detail

@@ -27,7 +27,7 @@ template <class Grid>
 struct marching_task {
   ray_batch rays;
   Grid grid;
-  stepping steps;
+  stepping any_steps;
   random_stream random;
   int sample_cap;
   bool start_at_box, jitter;
@@ -35,19 +35,31 @@ struct marching_task {
   marching_task(const ray_batch& batch, const Grid& scene, const march_options& options)
       : rays(batch),
         grid(scene),
-        steps(options),
+        any_steps(options),
         random(options.random),
         sample_cap(options.max_samples_per_ray),
         start_at_box(options.start_at_box),
         jitter(options.jitter) {}
+
+  MARCHKIT_INLINE stepping steps() const {
+    return is_same<Grid, plain_grid> ? any_steps.as_uniform() : any_steps;
+  }
 
   MARCHKIT_INLINE planned_path plan(int ray_index) const {
     if (!rays.enabled(ray_index)) return {};
     if (!has_grid_for(grid, ray_index)) return {{}, ray_end::invalid};
     const auto& scene = grid_for(grid, ray_index);
     if (start_at_box && !is_bounded(scene)) return {{}, ray_end::invalid};
-    return plan_path(rays[ray_index], scene, steps, start_at_box, jitter ? random.uniform(ray_index) : 0.0f);
+    return plan_path(rays[ray_index], scene, steps(), start_at_box,
+                     jitter ? random.uniform(ray_index) : 0.0f);
   }
 };
+
+/// Gives run(task), for the simplest marching_task that serves.
+template <class Grid, class Run>
+status with_marching_task(const ray_batch& rays, const Grid& grid, const march_options& options, Run run) {
+  return with_simplest_grid(grid, stepping(options).uniform(),
+                            [&](const auto& scene) { return run(marching_task(rays, scene, options)); });
+}
 
 }  // namespace marchkit::detail

@@ -40,14 +40,14 @@ struct sample_range {
     while (first <= last && (front = samples_in(p, ray, first)) == 0) ++first;
     if (front == 0) return {};
     while (last > first && (back = samples_in(p, ray, last)) == 0) --last;
-    return {
-        p.sample_at(task.steps, p.k_begin + first * leg_steps + lowest_bit(front)).t_start,
-        p.sample_at(task.steps, p.k_begin + last * leg_steps + highest_bit(back != 0 ? back : front)).t_end};
+    return {p.sample_at(task.steps(), p.k_begin + first * leg_steps + lowest_bit(front)).t_start,
+            p.sample_at(task.steps(), p.k_begin + last * leg_steps + highest_bit(back != 0 ? back : front))
+                .t_end};
   }
 
  private:
   MARCHKIT_INLINE uint32_t samples_in(const path& p, int ray, int leg) const {
-    return samples_in_leg(p, grid_for(task.grid, ray), task.steps, p.k_begin + leg * leg_steps);
+    return samples_in_leg(p, grid_for(task.grid, ray), task.steps(), p.k_begin + leg * leg_steps);
   }
 };
 

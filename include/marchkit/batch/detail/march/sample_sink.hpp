@@ -15,11 +15,15 @@ struct writer_checker {
   static void run(Arguments& /*check*/, const Writer& /*writer*/, int64_t /*capacity*/) {}
 };
 
-template <class T, class Value, int Items>
-MARCHKIT_INLINE void write_packet(T* aligned, const Value (&values)[Items]) {
+/// Whether a writer is the library's own for positions, which march.hpp says.
+template <class Writer>
+inline constexpr bool writes_positions = false;
+
+template <int Items, class T, class Value>
+MARCHKIT_INLINE void write_packet(T* aligned, Value value) {
   packet<T, Items> packed;
   MARCHKIT_UNROLL
-  for (int j = 0; j < Items; ++j) packed.set_stored(j, static_cast<T>(values[j]));
+  for (int j = 0; j < Items; ++j) packed.set_stored(j, static_cast<T>(value(j)));
   packed.write(aligned);
 }
 
@@ -27,6 +31,7 @@ MARCHKIT_INLINE void write_packet(T* aligned, const Value (&values)[Items]) {
 template <class Index, class Writer>
 struct sample_sink {
   static constexpr bool has_writer = !is_same<Writer, nothing>;
+  static constexpr bool takes_tiles = !has_writer || writes_positions<Writer>;
 
   float *t_starts, *t_ends;
   Index* ray_indices;
@@ -49,28 +54,35 @@ struct sample_sink {
     }
   }
 
-  /// Stores a lane's rows of a tile, where there is no writer.
+  /// Stores a lane's rows of a tile, if takes_tiles.
   template <int Items>
-  MARCHKIT_INLINE void store(const tile<Items>& at, const int (&rays)[Items], const float (&starts)[Items],
-                             const float (&ends)[Items]) const {
+  MARCHKIT_INLINE void store(const tile<Items>& at, const int (&rays)[Items],
+                             const sample (&samples)[Items]) const {
     if (!aligned || !at.whole()) {
       MARCHKIT_UNROLL
       for (int j = 0; j < Items; ++j) {
-        if (at.has(j)) (*this)(at.first + j, rays[j], {starts[j], ends[j], {}, {}});
+        if (at.has(j)) store_interval(at.first + j, rays[j], samples[j]);
       }
-      return;
+    } else {
+      write_packet<Items>(t_starts + at.first, [&](int j) { return samples[j].t_start; });
+      write_packet<Items>(t_ends + at.first, [&](int j) { return samples[j].t_end; });
+      if (ray_indices != nullptr) write_packet<Items>(ray_indices + at.first, [&](int j) { return rays[j]; });
     }
-    write_packet(t_starts + at.first, starts);
-    write_packet(t_ends + at.first, ends);
-    if (ray_indices != nullptr) write_packet(ray_indices + at.first, rays);
+    if constexpr (has_writer)
+      store_rows(writer.positions, at, [&](int j, int axis) { return samples[j].position[axis]; });
   }
 
   template <class Sample = sample>
   MARCHKIT_INLINE void operator()(int index, int ray, const Sample& s) const {
+    store_interval(index, ray, s);
+    if constexpr (has_writer) writer(index, ray, s);
+  }
+
+ private:
+  MARCHKIT_INLINE void store_interval(int index, int ray, const sample& s) const {
     t_starts[index] = s.t_start;
     t_ends[index] = s.t_end;
     if (ray_indices != nullptr) ray_indices[index] = static_cast<Index>(ray);
-    if constexpr (has_writer) writer(index, ray, s);
   }
 };
 

@@ -44,6 +44,8 @@ struct prefix_sums : without_shared_memory {
         part_size(greater(divide_up(n, most_parts * part_granule), 1) * part_granule),
         parts(divide_up(n, part_size)) {}
 
+  MARCHKIT_INLINE bool is_brief() const { return true; }
+
   /// Call once the items are written.
   template <class Executor>
   status scan(const Executor& executor) const {
@@ -84,7 +86,10 @@ struct prefix_sums : without_shared_memory {
   MARCHKIT_INLINE int64_t start(const Group& group, int i) const {
     int64_t sum = group.rank() == 0 ? starts_in_part[i] : 0;
     const int earlier_parts = i / part_size;
-    for (int part = group.rank(); part < earlier_parts; part += Group::size) sum += part_totals[part].samples;
+    // A fixed count lets a warp's loads overlap.
+    const int parts_read = Group::size > 1 ? int{most_parts} : earlier_parts;
+    for (int first = 0; first < parts_read; first += Group::size)
+      sum += first + group.rank() < earlier_parts ? part_totals[first + group.rank()].samples : 0;
     return group_reduce(group, sum);
   }
 
