@@ -151,6 +151,8 @@ struct fused_render {
     const path& p = queued.steps;
     const auto& grid = grid_for(task.grid, queued.ray);
     auto& earlier = memory.earlier[teams.index(group)];
+    // A host compiler cannot tell that it is written before it is read, and would warn.
+    if constexpr (Group::size == 1) earlier = {};
     compositor sums(teams, thickest);
     cursor at{place < count ? p.k_begin : p.k_end};
     bool any_put_aside = false;
