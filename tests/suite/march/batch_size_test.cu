@@ -93,9 +93,11 @@ BACKEND_TEST("cells, runs and hits do not depend on the lanes that share a ray")
 
 BACKEND_TEST("a march whose tasks are shared among groups gives the same samples") {
   dice draw(2);
-  const std::vector<mk::ray> rays = padded(patch_of_rays(draw), 131073);
+  constexpr int size = 131073, least_shared_capacity = 8 * size;
+  const std::vector<mk::ray> rays = padded(random_rays(draw, 4500, 3.0f, 9.0f), size);
   const oracle::grid grid = random_grid(draw, {uneven_box, {20, 13, 17}}, 0.9f);
-  const packed whole = march_scene(on, rays, grid, stepping(0.004f));
-  REQUIRE((whole.report.whole_rays == whole.rays() && whole.report.samples > 15000));
-  CHECK(march_scene(on, rays, grid, stepping(0.004f), 4001) == whole.prefix(4001));
+  const packed whole = march_scene(on, rays, grid, stepping(0.004f), 2 * int64_t{least_shared_capacity});
+  REQUIRE((whole.report.whole_rays == size && whole.report.samples > least_shared_capacity + 1000));
+  CHECK(march_scene(on, rays, grid, stepping(0.004f), least_shared_capacity) ==
+        whole.prefix(least_shared_capacity));
 }

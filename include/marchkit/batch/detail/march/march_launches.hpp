@@ -35,8 +35,8 @@ status march_selected(const Executor& executor, const ray_batch& rays, const Gri
   const march_notes notes(slots, Executor::group_size, output.offsets, output.report, output.capacity(),
                           arena);
   if constexpr (Count) MARCHKIT_TRY(count_samples(executor, rays, grid, options, selection, notes));
-  // Only tasks with a ray in every lane are long enough to be worth sharing.
-  const int share_bits = notes.packer.rays_per_task == 32 ? 2 : 0;
+  // Placing the extra groups takes time, so tasks are shared only if they can have many rows.
+  const int share_bits = notes.packer.rays_per_task == 32 && output.capacity() >= 8 * slots ? 2 : 0;
   const march_writer<Grid, Selection, sink> write{
       {rays, grid, options}, selection, notes, sink(output, writer), share_bits};
   return executor.for_each_group(write.groups(), write);
