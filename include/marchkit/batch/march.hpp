@@ -80,7 +80,9 @@ status march_write(const Executor& executor, const ray_batch& rays, const Grid& 
 }
 
 template <class T>
-inline constexpr bool detail::writes_positions<position_writer<T>> = true;
+struct detail::writes_positions<position_writer<T>> {
+  static constexpr bool value = true;
+};
 
 template <class T>
 struct detail::writer_checker<position_writer<T>> {

@@ -17,7 +17,9 @@ struct writer_checker {
 
 /// Whether a writer is the library's own for positions, which march.hpp says.
 template <class Writer>
-inline constexpr bool writes_positions = false;
+struct writes_positions {
+  static constexpr bool value = false;
+};
 
 template <int Items, class T, class Value>
 MARCHKIT_INLINE void write_packet(T* aligned, Value value) {
@@ -31,7 +33,7 @@ MARCHKIT_INLINE void write_packet(T* aligned, Value value) {
 template <class Index, class Writer>
 struct sample_sink {
   static constexpr bool has_writer = !is_same<Writer, nothing>;
-  static constexpr bool takes_tiles = !has_writer || writes_positions<Writer>;
+  static constexpr bool takes_tiles = !has_writer || writes_positions<Writer>::value;
 
   float *t_starts, *t_ends;
   Index* ray_indices;
