@@ -3,16 +3,16 @@
 // How a grid's 64-bit words are laid out. This is private and may change: the interchange layout is what
 // to store.
 //
-//   header    the world box around the occupied cells, a word for each axis. Then the same in cells, from the
-//   first
-//             to beyond the last, which only a plain grid narrows.
+//   header    the world box around the occupied cells, with a word for each axis. Then the same in cells of
+//             the last level, from the first to beyond the last.
 //   bricks    4x4x4 cells a word, with cell (x, y, z) in bit 16x + 4y + z
 //   windows   for each scale s from 1 to 4, words of 4x4x4 blocks of 2^s cells a side. A bit says that its
 //             block has an occupied cell. Windows start at every second block, so they overlap, and any
 //             range of up to three blocks a side lies in one word.
 //   reaches   a directed distance map, with a word for each brick and in it a byte for each octant of
-//             directions. The byte is 0 if the brick is not clear. Otherwise the brick is the corner of an
-//             empty cube that extends that way, and the byte is one more than the cells by which it does.
+//             directions. The byte is 0 if the brick has an occupied cell or meets a finer level. Otherwise
+//             the brick is the corner of an empty cube that extends that way, and the byte is one more than
+//             the cells by which it does.
 //   staging   half a word for each brick, which only building the reaches uses
 
 #include "../core/bits.hpp"

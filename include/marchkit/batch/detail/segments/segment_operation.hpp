@@ -7,8 +7,8 @@
 //   most_slices                        more cost more searches, but keep what is read twice in the cache
 //   fewest_second_groups               how wide the second launch is, at least
 //   ray_items                          for ray_sweep.hpp: samples per lane in a tile, or 0 not to use it
-//   all_tight()                        whether every array of samples is, which it needs
-//   ray_warps                          its resident warps
+//   all_tight()                        whether every array of samples is tight, as that sweep needs
+//   ray_warps                          that sweep's resident warps
 //   forward, backward                  the monoid of each direction
 //   load(group, shared, tile)          reads the tile's inputs into a value `data`; by default none
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
@@ -28,8 +28,8 @@
 //   zeros_are_neutral                  whether zero inputs give each monoid's identity, which saves masking
 //   splits_long_rays                   whether different groups may each take a piece of one ray
 //
-// The engine calls whichever of store(), finish(), finish_empty(), prepare() and loop_over() the
-// operation defines.
+// The engine calls whichever of store(), finish(), finish_empty(), prepare(), loop_over() and loop_along()
+// the operation defines.
 //
 // Guarding every product against zero times infinity costs up to a tenth of the time. So an operation may
 // derive from a careful one, name it as `careful`, and override some of the above with plain products. The
