@@ -29,6 +29,9 @@ ENGINES: dict[str, set[str]] = {
     "grid": {"packing"},
     "resample": {"packing"},
     "march": {"packing", "grid"},
+    "volume": set(),
+    "order": {"segments"},
+    "tracing": {"segments", "packing", "grid", "march"},
 }
 # The one file of exec/ that an algorithm may know, so that it runs on any executor.
 EXECUTOR_CONTRACT = "exec/executor.hpp"

@@ -2,6 +2,7 @@
 // compiled, so the arguments need the right types and no more. Of variants that share a kernel's source, one
 // is here.
 #if defined(__CUDACC__)
+#include <marchkit/host/sort.cuh>
 #include <marchkit/marchkit.cuh>
 using backend = marchkit::checked<marchkit::gpu>;
 #else
@@ -51,6 +52,8 @@ void grids(const backend& ex, const arrays& a, span<const camera> cameras) {
 
 void geometry(const backend& ex, const arrays& a, const camera& eye, const contraction& map) {
   check(camera_rays(ex, eye, a.points, a.points));
+  check(camera_rays(ex, orthographic_camera{}, a.points, a.points));
+  check(camera_rays(ex, equirectangular_camera{}, a.points, a.points));
   check(undistort_points(ex, lens{}, {}, {}, {}, a.bytes));
   check(intersect_box(ex, a.rays, {}, {}));
   check(intersect_sphere(ex, a.rays, {}, {}));
@@ -76,6 +79,54 @@ void marching(const backend& ex, const arrays& a, const resumable_state& progres
   check(march_chunk(ex, a.rays, grid, {}, progress, a.samples, a.scratch));
   check(composite_chunk(ex, a.samples, from_density(a.floats), a.points, {}, progress, a.scratch));
   check(advance_counter(ex, a.state.updates));
+}
+
+struct fog_gradient {
+  fixed_sums sums;
+  volume_layout layout;
+  MARCHKIT_HOST_DEVICE void operator()(const sample& s, const radiance& gradient) const {
+    sums.add_trilinear(layout.corners_at(s.position), 0, gradient.density);
+  }
+};
+
+void volumes(const backend& ex, const arrays& a, const range_grid_view& ranges, const fog_gradient& backward) {
+  const volume_view volume(backward.layout, a.floats);
+  check(sample_volume(ex, volume, a.points, volume_filter::trilinear, {}));
+  check(sample_volume_backward(ex, volume, a.points, volume_filter::trilinear, a.floats, {}, a.scratch));
+  check(build_range_grid(ex, volume, ranges));
+  check(build_grid_in_window(ex, ranges, value_range::above(0.0f), a.state.grid));
+  check(line_integrals(ex, a.rays, volume, a.floats));
+  check(line_integrals_backward(ex, a.rays, volume, a.floats, {}));
+  check(back_project(ex, a.rays, a.floats, volume, a.scratch));
+  check(scatter_add(ex, a.ints, a.floats, a.floats, a.scratch));
+  check(scatter_add_backward(ex, a.ints, a.floats, a.floats));
+  check(clear_sums(ex, backward.sums));
+  check(render_backward(ex, a.rays, no_grid{}, fog{}, backward, {}, {}));
+  check(read_sums(ex, backward.sums, a.floats));
+}
+
+struct plane {
+  MARCHKIT_HOST_DEVICE float operator()(vec3 p) const { return p.x; }
+};
+
+void tracing(const backend& ex, const arrays& a, const majorant_grid& majorants) {
+  check(first_crossing(ex, a.samples, a.floats, {}, {}, a.scratch));
+  check(first_crossing_backward(ex, a.samples, a.floats, {}, a.ints, a.floats, a.floats));
+  check(find_surface(ex, a.rays, no_grid{}, plane{}, {}, {}));
+  check(sphere_trace(ex, a.rays, a.state.grid, plane{}, {}, {}));
+  check(delta_track(ex, a.rays, majorants, plane{}, {}, {}));
+  check(ratio_track(ex, a.rays, majorants, plane{}, {}, {}));
+  check(march_candidates(ex, a.rays, majorants, {}, a.samples, candidate_writer{}, a.scratch));
+  check(delta_track_samples(ex, a.samples, a.floats, a.floats, a.floats, {}, a.scratch));
+  check(ratio_track_samples(ex, a.samples, a.floats, a.floats, {}, a.scratch));
+}
+
+void ordering(const backend& ex, const arrays& a) {
+  check(sort_samples(ex, a.samples, a.floats, a.ints, a.scratch));
+  check(sort_samples(ex, a.ints, a.floats, a.ints, a.ints, a.scratch));
+  check(merge_samples(ex, {}, {}, a.ints, a.ints));
+  check(map_rays(ex, a.rays, {}, a.points, a.points));
+  check(map_rays_backward(ex, {}, a.points, a.points, a.points, a.points));
 }
 
 void segment_operations(const backend& ex, const arrays& a) {

@@ -21,13 +21,14 @@ struct hit_outputs {
 template <class Executor>
 status camera_rays(const Executor& executor, const camera& source, view<float, 3> origins,
                    view<float, 3> directions, view<uint8_t> valid = {}) {
-  detail::arguments check(executor);
-  check.also(validate(source)).ray_count("camera", source.pixels());
-  MARCHKIT_TRY(check.exactly("origins", origins, source.pixels())
-                   .exactly("directions", directions, source.pixels())
-                   .absent_or_exactly("valid", valid, source.pixels())
-                   .result());
-  return executor.for_each(source.pixels(), detail::pixel_rays{source, origins, directions, valid});
+  return detail::write_pixel_rays(executor, detail::pixel_rays<camera>{source, origins, directions, valid});
+}
+
+/// The same for an orthographic_camera or an equirectangular_camera.
+template <class Executor, class Camera, detail::if_lensless<Camera> = 0>
+status camera_rays(const Executor& executor, const Camera& source, view<float, 3> origins,
+                   view<float, 3> directions, view<uint8_t> valid = {}) {
+  return detail::write_pixel_rays(executor, detail::pixel_rays<Camera>{source, origins, directions, valid});
 }
 
 /// intersect(ray, box) for each ray.

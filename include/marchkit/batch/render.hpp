@@ -29,21 +29,11 @@ struct render_outputs {
 template <class Executor, class Grid, class Field>
 status render(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& field,
               const render_options& options, const render_outputs& output) {
-  if constexpr (detail::field_takes_ray<Field>) {
-    detail::require_functor<Executor, Field, sample, int>();
-  } else {
-    static_assert(std::is_invocable_v<const Field&, const sample&>,
-                  "marchkit: a field must have radiance operator()(const sample&) const.");
-    detail::require_functor<Executor, Field, sample>();
-  }
   auto scene = detail::readable_grid(grid);
-  constexpr int channels = detail::field_result<Field>::channels;
   const int64_t n = rays.size();
   detail::arguments check(executor);
-  detail::check_marching(check, rays, scene, options.march);
-  check.require(!detail::is_nan(options.early_stop_eps), "options.early_stop_eps", "is NaN");
-  options.background.check_arguments(check, n, channels);
-  check.absent_or_exactly("output.color", output.color, n, channels)
+  detail::check_render<Field>(check, rays, scene, options);
+  check.absent_or_exactly("output.color", output.color, n, detail::field_result<Field>::channels)
       .absent_or_exactly("output.opacity", output.opacity, n);
   check.absent_or_exactly("output.depth", output.depth, n)
       .absent_or_exactly("output.samples", output.samples, n);

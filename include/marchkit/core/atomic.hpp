@@ -42,6 +42,40 @@ MARCHKIT_INLINE void atomic_assign_bits(uint32_t* word, uint32_t bits, bool valu
 #endif
 }
 
+MARCHKIT_INLINE void atomic_add(uint64_t* word, uint64_t term) {
+#if defined(__CUDA_ARCH__)
+  atomicAdd(reinterpret_cast<unsigned long long*>(word), term);
+#elif defined(__GNUC__)
+  __atomic_fetch_add(word, term, __ATOMIC_RELAXED);
+#else
+  reinterpret_cast<std::atomic<uint64_t>*>(word)->fetch_add(term, std::memory_order_relaxed);
+#endif
+}
+
+MARCHKIT_INLINE void atomic_or(uint64_t* word, uint64_t bits) {
+#if defined(__CUDA_ARCH__)
+  atomicOr(reinterpret_cast<unsigned long long*>(word), bits);
+#elif defined(__GNUC__)
+  __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#else
+  reinterpret_cast<std::atomic<uint64_t>*>(word)->fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
+/// Makes the word at least `least`. It looks first, as above.
+MARCHKIT_INLINE void atomic_raise(uint32_t* word, uint32_t least) {
+#if defined(__CUDA_ARCH__)
+  if (*static_cast<volatile uint32_t*>(word) < least) atomicMax(word, least);
+#else
+#if defined(__GNUC__)
+  uint32_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+#else
+  uint32_t seen = reinterpret_cast<std::atomic<uint32_t>*>(word)->load(std::memory_order_relaxed);
+#endif
+  while (seen < least) seen = atomic_compare_exchange(word, seen, least);
+#endif
+}
+
 MARCHKIT_INLINE void raise_flag(uint32_t* flag) { static_cast<void>(atomic_compare_exchange(flag, 0, 1)); }
 
 }  // namespace marchkit::detail

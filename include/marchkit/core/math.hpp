@@ -52,6 +52,15 @@ MARCHKIT_INLINE uint32_t magnitude_bits(float x) { return bit_cast<uint32_t>(x) 
 MARCHKIT_INLINE bool is_finite(float x) { return magnitude_bits(x) < infinity_bits; }
 MARCHKIT_INLINE bool is_nan(float x) { return magnitude_bits(x) > infinity_bits; }
 
+/// Integers in the order of the floats, with both zeros alike and NaN last.
+MARCHKIT_INLINE uint32_t ordered_bits(float x) {
+  if (is_nan(x)) return ~0u;
+  return bit_cast<uint32_t>(x) >> 31 != 0 ? 0x80000000u - magnitude_bits(x) : 0x80000000u + magnitude_bits(x);
+}
+
+/// An n with |x| < 2^n, for a finite x. It is the least such unless x is below the normal floats.
+MARCHKIT_INLINE int exponent_above(float x) { return static_cast<int>(magnitude_bits(x) >> 23) - 126; }
+
 MARCHKIT_INLINE float fma_exact(float a, float b, float c) {
 #if defined(__MINGW32__) && !defined(__FMA__)
   // mingw's own fmaf() rounds more than once. The product is exact in double, and a sum rounded to odd there
@@ -147,6 +156,21 @@ MARCHKIT_INLINE float log2_roughly(float x) {
 
 /// 2^n for n in [-126, 127].
 MARCHKIT_INLINE float power_of_two(int n) { return bit_cast<float>(static_cast<uint32_t>(n + 127) << 23); }
+
+/// x * 2^n, where the result may be within float's range although 2^n is not.
+MARCHKIT_INLINE float times_power_of_two(float x, int n) {
+  const int half = clamp(n / 2, -126, 127);
+  return multiply_exact(multiply_exact(x, power_of_two(half)), power_of_two(clamp(n - half, -126, 127)));
+}
+
+/// x clamped to [0, 1]; NaN gives 0.
+MARCHKIT_INLINE float saturate(float x) {
+#if defined(__CUDA_ARCH__)
+  return __saturatef(x);
+#else
+  return x > 0.0f ? lesser(x, 1.0f) : 0.0f;
+#endif
+}
 
 /// 2^(x * (high + low)) for an exponent in [-125, 126], with the same bits on every machine.
 MARCHKIT_INLINE float exp2_of_product(float x, float high, float low) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config.hpp"
+#include "math.hpp"
 
 namespace marchkit {
 namespace detail {
@@ -26,6 +26,23 @@ class random_key {
 
 MARCHKIT_INLINE constexpr float to_uniform(uint64_t bits) {
   return static_cast<float>(static_cast<uint32_t>(bits >> 40)) / 16777216.0f;
+}
+
+/// A unit exponential, -log(u) for u in (0, 1], with the same bits on every machine and an error below 1e-6.
+MARCHKIT_INLINE float to_exponential(uint32_t bits) {
+  // u = 2^n (1 + x), with 1 + x between the square roots of a half and of two.
+  constexpr uint32_t root_of_half = 0x3f3504f3u;
+  const uint32_t above = bit_cast<uint32_t>(static_cast<float>(bits | 1u)) - root_of_half;
+  const float x = bit_cast<float>((above & 0x7fffffu) + root_of_half) - 1.0f;
+  float p = -0.101343006f;  // A least-squares fit of log(1 + x) / x.
+  p = fma_exact(p, x, 0.162345725f);
+  p = fma_exact(p, x, -0.17247088f);
+  p = fma_exact(p, x, 0.198985249f);
+  p = fma_exact(p, x, -0.249700632f);
+  p = fma_exact(p, x, 0.333351152f);
+  p = fma_exact(p, x, -0.500003632f);
+  p = fma_exact(p, x, 0.999999942f);
+  return fma_exact(static_cast<float>(32 - static_cast<int>(above >> 23)), 0.693147181f, multiply_exact(-x, p));
 }
 
 }  // namespace detail

@@ -13,6 +13,7 @@ namespace marchkit {
 ///   - a sample that ends before it starts;
 ///   - samples out of order, for a depth, a distortion loss or resampling, and unsorted edges or keys;
 ///   - an index that is repeated in the backward pass of a gather, or in a ray's order of parts;
+///   - an index that is too large, in a scatter or a sort;
 ///   - on the GPU, pageable host memory and the memory of another device.
 ///
 /// Reading an array waits for the stream. A graph capture forbids that, so there a call on packed offsets is

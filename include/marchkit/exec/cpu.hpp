@@ -9,7 +9,7 @@ namespace marchkit {
 
 /// Runs algorithms on host memory, and has finished when a call returns. Compiled with OpenMP, it uses
 /// all of OpenMP's threads; results do not depend on their number.
-class cpu {
+class cpu : detail::runs_on_host {
  public:
   static constexpr int group_size = single_lane::size;
 

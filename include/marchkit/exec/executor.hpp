@@ -20,6 +20,9 @@
 
 namespace marchkit::detail {
 
+/// A base for an executor whose memory the host may use directly.
+struct runs_on_host {};
+
 /// A base for group functors that share no memory.
 struct without_shared_memory {
   template <int Lanes>

@@ -279,6 +279,13 @@ class tagged_gpu {
   gpu_options options_;
 };
 
+/// For other libraries' functions, which are shared with files that may mean the other default stream.
+template <class Tag>
+cudaStream_t named_stream(const tagged_gpu<Tag>& executor) {
+  if (executor.stream() != nullptr) return executor.stream();
+  return Tag::per_thread_stream ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
 }  // namespace detail
 
 /// Queues algorithms on a stream of the current device, over device memory: gpu{}, gpu{stream} or

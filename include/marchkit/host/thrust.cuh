@@ -15,10 +15,7 @@ namespace marchkit {
 
 /// The Thrust policy that runs where an executor does, on its stream.
 inline auto thrust_policy(const gpu& executor) {
-  // The default stream by name, since Thrust's own functions are shared with files that may mean the other.
-  const cudaStream_t usual =
-      detail::toolkit_tag<>::per_thread_stream ? cudaStreamPerThread : cudaStreamLegacy;
-  return thrust::cuda::par.on(executor.stream() != nullptr ? executor.stream() : usual);
+  return thrust::cuda::par.on(detail::named_stream(executor));
 }
 inline auto thrust_policy(const cpu& /*executor*/) { return thrust::host; }
 

@@ -98,20 +98,73 @@ struct camera {
   }
 };
 
-MARCHKIT_INLINE status validate(const camera& view) {
-  using detail::invalid, detail::is_finite;
-  if (view.width < 0 || view.height < 0) return invalid("camera", "must not have a negative width or height");
-  if (!is_finite(view.focal_x) || !is_finite(view.focal_y) || !(view.focal_x > 0.0f && view.focal_y > 0.0f)) {
-    return invalid("camera", "must have positive, finite focal lengths");
+/// Parallel rays along the forward axis, from a rectangle about the pose's position.
+struct orthographic_camera {
+  int width = 0, height = 0;
+  float pixel_width = 0.0f, pixel_height = 0.0f;  ///< Along the pose's axes.
+  pose to_world;
+
+  MARCHKIT_INLINE int64_t pixels() const { return static_cast<int64_t>(width) * height; }
+
+  /// The ray of unit length from (x, y).
+  MARCHKIT_INLINE ray ray_through(float x, float y) const {
+    using detail::multiply_exact;
+    const vec3 offset{multiply_exact(x - 0.5f * static_cast<float>(width), pixel_width),
+                      multiply_exact(y - 0.5f * static_cast<float>(height), pixel_height), 0.0f};
+    return {to_world.position + to_world.to_world(offset), detail::direction_of(to_world.to_world({0.0f, 0.0f, 1.0f}))};
   }
-  if (!is_finite(view.center_x) || !is_finite(view.center_y))
-    return invalid("camera", "must have a finite centre");
+};
+
+/// A panorama of 360 degrees across and 180 down, with forward at its centre.
+struct equirectangular_camera {
+  int width = 0, height = 0;
+  pose to_world;
+
+  MARCHKIT_INLINE int64_t pixels() const { return static_cast<int64_t>(width) * height; }
+
+  /// The ray of unit length through (x, y).
+  MARCHKIT_INLINE ray ray_through(float x, float y) const {
+    constexpr float pi = 3.14159265f;
+    const float right = 2.0f * pi * (x / static_cast<float>(width) - 0.5f), down = pi * (y / static_cast<float>(height) - 0.5f);
+    const vec3 local{cosf(down) * sinf(right), sinf(down), cosf(down) * cosf(right)};
+    return {to_world.position, detail::direction_of(to_world.to_world(local))};
+  }
+};
+
+namespace detail {
+
+template <class Camera>
+using if_lensless = enable_if<is_same<Camera, orthographic_camera> || is_same<Camera, equirectangular_camera>>;
+
+template <class Camera>
+MARCHKIT_INLINE status validate_frame(const Camera& view) {
+  if (view.width < 0 || view.height < 0) return invalid("camera", "must not have a negative width or height");
   const pose& p = view.to_world;
   const float volume = dot(cross(p.x_axis, p.y_axis), p.z_axis);
-  if (!is_finite(volume) || volume == 0.0f || !is_finite(p.position)) {
+  if (!is_finite(volume) || volume == 0.0f || !is_finite(p.position))
     return invalid("camera.to_world", "must be finite and invertible");
-  }
+  return {};
+}
+
+MARCHKIT_INLINE bool are_lengths(float a, float b) { return is_finite(a) && is_finite(b) && a > 0.0f && b > 0.0f; }
+
+}  // namespace detail
+
+MARCHKIT_INLINE status validate(const camera& view) {
+  using detail::invalid, detail::is_finite;
+  MARCHKIT_TRY(detail::validate_frame(view));
+  if (!detail::are_lengths(view.focal_x, view.focal_y)) return invalid("camera", "must have positive, finite focal lengths");
+  if (!is_finite(view.center_x) || !is_finite(view.center_y))
+    return invalid("camera", "must have a finite centre");
   return validate(view.lens);
 }
+
+MARCHKIT_INLINE status validate(const orthographic_camera& view) {
+  if (!detail::are_lengths(view.pixel_width, view.pixel_height))
+    return detail::invalid("camera", "must have pixels of a positive, finite size");
+  return detail::validate_frame(view);
+}
+
+MARCHKIT_INLINE status validate(const equirectangular_camera& view) { return detail::validate_frame(view); }
 
 }  // namespace marchkit

@@ -51,15 +51,32 @@ class value_inspector {
     });
   }
 
+  /// The same in the order of a sort, where NaN is last.
+  status sorted(const char* name, const segments& layout, view<const float> array) {
+    auto values = reader(array);
+    uint32_t previous = 0;
+    return each_sample(layout, [&](int i, bool first) {
+      if (!first && ordered_bits(values(i)) < previous)
+        fail(name, "is not sorted: a value is below the one before it on its ray, or follows NaN");
+      previous = ordered_bits(values(i));
+    });
+  }
+
+  template <class Index>
+  status below(const char* name, const segments& layout, view<const Index> array, int64_t bound) {
+    auto indices = reader(array);
+    return each_sample(layout, [&](int i, bool /*first*/) {
+      if (indices(i) >= bound) fail(name, "holds an index that is too large");
+    });
+  }
+
   /// Over the live rows of `kept`. Indices outside [0, bound) are skipped by the call, and so here.
   template <class Index>
   status distinct(const char* name, const segments& kept, view<const Index> array, int64_t bound) {
     if (!readable()) return {};
     auto indices = reader(array);
     std::vector<bool> seen(static_cast<size_t>(bound));
-    const int live = reader(view<const int32_t>(kept.offsets()))(kept.rays());
-    for (int i = 0; i < live && result_.ok(); ++i) note(name, seen, indices(i));
-    return result_;
+    return each_sample(kept, [&](int i, bool /*first*/) { note(name, seen, indices(i)); });
   }
 
   /// The same within each row.

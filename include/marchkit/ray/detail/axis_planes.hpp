@@ -74,6 +74,8 @@ class axis_planes {
   }
 
   MARCHKIT_INLINE bool parallel() const { return pace_ == infinity; }
+  /// The time from one plane to the next.
+  MARCHKIT_INLINE float pitch() const { return multiply_exact(cell_, pace_); }
   /// The face of a cell that the ray enters it by: 0 for the lower, and 1 for the upper.
   MARCHKIT_INLINE int side() const { return flip_ & 1; }
   /// Between the ray's numbering and the grid's, either way.

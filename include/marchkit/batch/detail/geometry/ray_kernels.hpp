@@ -8,8 +8,9 @@
 
 namespace marchkit::detail {
 
+template <class Camera>
 struct pixel_rays {
-  camera source;
+  Camera source;
   view<float, 3> origins, directions;
   view<uint8_t> valid;
 
@@ -21,6 +22,16 @@ struct pixel_rays {
     if (valid.present()) valid(i) = r.valid() ? 1 : 0;
   }
 };
+
+template <class Executor, class Camera>
+status write_pixel_rays(const Executor& executor, const pixel_rays<Camera>& task) {
+  const int64_t n = task.source.pixels();
+  arguments check(executor);
+  check.also(validate(task.source)).ray_count("camera", n);
+  check.exactly("origins", task.origins, n).exactly("directions", task.directions, n);
+  MARCHKIT_TRY(check.absent_or_exactly("valid", task.valid, n).result());
+  return executor.for_each(n, task);
+}
 
 /// `many` is null for the single shape `one`.
 template <class Shape>

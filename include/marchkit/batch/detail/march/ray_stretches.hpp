@@ -10,7 +10,7 @@
 #include "../../../group/scan.hpp"
 #include "../../../ray/march_cells.hpp"
 #include "../grid/grid_arguments.hpp"
-#include "lane_teams.hpp"
+#include "../lane_teams.hpp"
 
 namespace marchkit::detail {
 

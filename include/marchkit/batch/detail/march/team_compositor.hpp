@@ -9,7 +9,7 @@
 // Invariant: a team's lanes agree on its optical depth, so they stop together.
 
 #include "../../../ray/composite.hpp"
-#include "lane_teams.hpp"
+#include "../lane_teams.hpp"
 
 namespace marchkit::detail {
 

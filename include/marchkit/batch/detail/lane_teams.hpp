@@ -4,7 +4,7 @@
 // small one needs many lanes a ray to fill a GPU, and a large one wastes least with few. All the teams of a
 // group run in step.
 
-#include "../../../group/scan.hpp"
+#include "../../group/scan.hpp"
 
 namespace marchkit::detail {
 
