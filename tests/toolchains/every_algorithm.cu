@@ -89,7 +89,8 @@ struct fog_gradient {
   }
 };
 
-void volumes(const backend& ex, const arrays& a, const range_grid_view& ranges, const fog_gradient& backward) {
+void volumes(const backend& ex, const arrays& a, const range_grid_view& ranges,
+             const fog_gradient& backward) {
   const volume_view volume(backward.layout, a.floats);
   check(sample_volume(ex, volume, a.points, volume_filter::trilinear, {}));
   check(sample_volume_backward(ex, volume, a.points, volume_filter::trilinear, a.floats, {}, a.scratch));

@@ -1,7 +1,7 @@
 #pragma once
 
-// Where values that were sampled along rays first cross a level. They are float, half or bfloat16. No output may
-// overlap an input.
+// Where values that were sampled along rays first cross a level. They are float, half or bfloat16. No output
+// may overlap an input.
 
 #include "detail/tracing/level_crossing.hpp"
 #include "scratch_sizes.hpp"
@@ -14,12 +14,13 @@ struct crossing_outputs {
   view<int32_t> indices = {};  ///< The row of the earlier sample.
 };
 
-/// With f = value - level, finds each ray's first two neighbours, neither NaN, of which exactly one has f > 0. If
-/// they touch or overlap, t = m0 + (m1 - m0) f0 / (f0 - f1), between their midpoints. Across a gap, t is the later
-/// one's start. The scratch is segment_scratch_bytes(samples).
+/// With f = value - level, finds each ray's first two neighbours, neither NaN, of which exactly one has f >
+/// 0. If they touch or overlap, t = m0 + (m1 - m0) f0 / (f0 - f1), between their midpoints. Across a gap, t
+/// is the later one's start. The scratch is segment_scratch_bytes(samples).
 template <class Executor, class Values>
 status first_crossing(const Executor& executor, const intervals& samples, const Values& values,
-                      const crossing_options& options, const crossing_outputs& output, const scratch_view& scratch) {
+                      const crossing_options& options, const crossing_outputs& output,
+                      const scratch_view& scratch) {
   const detail::crossing_operation<detail::stored_in<const Values>> op{
       {}, {}, {samples, values, options}, output.t, output.indices};
   detail::arguments check(executor);
@@ -29,9 +30,9 @@ status first_crossing(const Executor& executor, const intervals& samples, const 
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 
-/// The gradient of t to the values, given the indices that first_crossing() found. Every live sample but those
-/// two on a ray gets 0, and so do they across a gap or beside an infinity. A miss's grad_t is ignored. It needs no
-/// scratch.
+/// The gradient of t to the values, given the indices that first_crossing() found. Every live sample but
+/// those two on a ray gets 0, and so do they across a gap or beside an infinity. A miss's grad_t is ignored.
+/// It needs no scratch.
 template <class Executor, class Values>
 status first_crossing_backward(const Executor& executor, const intervals& samples, const Values& values,
                                const crossing_options& options, view<const int32_t> indices,
@@ -43,7 +44,8 @@ status first_crossing_backward(const Executor& executor, const intervals& sample
   check.exactly("indices", indices, samples.layout.rays())
       .exactly("grad_t", grad_t, samples.layout.rays())
       .at_least("grad_values", grad_values, samples.layout.capacity());
-  MARCHKIT_TRY(detail::map_samples(executor, check, samples.layout, detail::row_clearing<stored>{grad_values}));
+  MARCHKIT_TRY(
+      detail::map_samples(executor, check, samples.layout, detail::row_clearing<stored>{grad_values}));
   return executor.for_each(samples.layout.rays(), task);
 }
 

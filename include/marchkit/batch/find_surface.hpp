@@ -1,7 +1,7 @@
 #pragma once
 
-// The surfaces of a field for whole arrays, with exactly the results of ray/find_surface.hpp. A masked ray misses.
-// Neither call needs scratch.
+// The surfaces of a field for whole arrays, with exactly the results of ray/find_surface.hpp. A masked ray
+// misses. Neither call needs scratch.
 
 #include "detail/march/marching_task.hpp"
 #include "detail/tracing/surface_search.hpp"
@@ -23,12 +23,14 @@ status find_surface(const Executor& executor, const ray_batch& rays, const Grid&
   auto scene = detail::readable_grid(grid);
   detail::arguments check(executor);
   detail::check_marching(check, rays, scene, options.march);
-  return detail::search_surfaces(executor, check,
-                                 detail::surface_search<decltype(scene), Field, surface_options, surface_outputs>{
-                                     rays, scene, field, options, output});
+  return detail::search_surfaces(
+      executor, check,
+      detail::surface_search<decltype(scene), Field, surface_options, surface_outputs>{rays, scene, field,
+                                                                                       options, output});
 }
 
-/// Where each ray meets the zero of a signed distance, by sphere tracing. `grid` is one for cell mode, or no_grid.
+/// Where each ray meets the zero of a signed distance, by sphere tracing. `grid` is one for cell mode, or
+/// no_grid.
 template <class Executor, class Grid, class Field>
 status sphere_trace(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& distance,
                     const sphere_trace_options& options, const surface_outputs& output) {
@@ -41,8 +43,8 @@ status sphere_trace(const Executor& executor, const ray_batch& rays, const Grid&
   }
   return detail::search_surfaces(
       executor, check,
-      detail::surface_search<decltype(scene), Field, sphere_trace_options, surface_outputs>{rays, scene, distance,
-                                                                                            options, output});
+      detail::surface_search<decltype(scene), Field, sphere_trace_options, surface_outputs>{
+          rays, scene, distance, options, output});
 }
 
 }  // namespace marchkit

@@ -4,29 +4,37 @@
 
 namespace marchkit {
 
-/// Takes rays into an object's own space. Directions are not normalised, so every t keeps its meaning, and the
-/// samples of several objects can be merged. The outputs may be the rays' own arrays. The mask is not read.
+/// Takes rays into an object's own space. Directions are not normalised, so every t keeps its meaning, and
+/// the samples of several objects can be merged. The outputs may be the rays' own arrays. The mask is not
+/// read.
 template <class Executor>
-status map_rays(const Executor& executor, const ray_batch& rays, const affine_map& map, view<float, 3> origins,
-                view<float, 3> directions) {
+status map_rays(const Executor& executor, const ray_batch& rays, const affine_map& map,
+                view<float, 3> origins, view<float, 3> directions) {
   detail::arguments check(executor);
-  check.rays(rays).also(validate(map)).exactly("origins", origins, rays.size()).exactly("directions", directions, rays.size());
+  check.rays(rays)
+      .also(validate(map))
+      .exactly("origins", origins, rays.size())
+      .exactly("directions", directions, rays.size());
   MARCHKIT_TRY(check.result());
-  return executor.for_each(rays.size(), detail::ray_mapping{map, rays.origins, rays.directions, origins, directions});
+  return executor.for_each(rays.size(),
+                           detail::ray_mapping{map, rays.origins, rays.directions, origins, directions});
 }
 
 /// Takes the gradients of the mapped rays back to the rays before the map. It may work in place.
 template <class Executor>
-status map_rays_backward(const Executor& executor, const affine_map& map, view<const float, 3> grad_mapped_origins,
+status map_rays_backward(const Executor& executor, const affine_map& map,
+                         view<const float, 3> grad_mapped_origins,
                          view<const float, 3> grad_mapped_directions, view<float, 3> grad_origins,
                          view<float, 3> grad_directions) {
   const int64_t n = grad_mapped_origins.rows();
   detail::arguments check(executor);
-  check.also(validate(map)).ray_count("grad_mapped_origins", n).exactly("grad_mapped_origins", grad_mapped_origins, n);
+  check.also(validate(map))
+      .ray_count("grad_mapped_origins", n)
+      .exactly("grad_mapped_origins", grad_mapped_origins, n);
   check.exactly("grad_mapped_directions", grad_mapped_directions, n).exactly("grad_origins", grad_origins, n);
   MARCHKIT_TRY(check.exactly("grad_directions", grad_directions, n).result());
-  return executor.for_each(n, detail::ray_mapping{map.transposed(), grad_mapped_origins, grad_mapped_directions,
-                                                  grad_origins, grad_directions});
+  return executor.for_each(n, detail::ray_mapping{map.transposed(), grad_mapped_origins,
+                                                  grad_mapped_directions, grad_origins, grad_directions});
 }
 
 }  // namespace marchkit

@@ -4,28 +4,34 @@
 
 namespace marchkit {
 
-/// Merges two sets of samples on the same rays, each in order of its keys along every ray, with NaN last. Of equal
-/// keys the first set's go first. It writes the merged offsets, from 0, and in `order` where each live row came
-/// from: row i of the first set is i, and row i of the second is first.layout.capacity() + i. `order` has a row for
-/// each of both capacities. No output may overlap an input, and it needs no scratch.
+/// Merges two sets of samples on the same rays, each in order of its keys along every ray, with NaN last. Of
+/// equal keys the first set's go first. It writes the merged offsets, from 0, and in `order` where each live
+/// row came from: row i of the first set is i, and row i of the second is first.layout.capacity() + i.
+/// `order` has a row for each of both capacities. No output may overlap an input, and it needs no scratch.
 template <class Executor>
 status merge_samples(const Executor& executor, const ray_values& first, const ray_values& second,
                      span<int32_t> offsets, view<int32_t> order) {
   const int64_t rays = first.layout.rays();
   detail::arguments check(executor);
   check.layout(first.layout, "first.layout").layout(second.layout, "second.layout");
-  MARCHKIT_TRY(check.require(second.layout.rays() == rays, "second.layout", "must have the rays of the first").result());
+  MARCHKIT_TRY(check.require(second.layout.rays() == rays, "second.layout", "must have the rays of the first")
+                   .result());
   const int64_t capacity = first.layout.capacity() + second.layout.capacity();
   check.sample_count("order", capacity)
       .at_least("first.values", first.values, first.layout.capacity())
       .at_least("second.values", second.values, second.layout.capacity())
       .exactly("offsets", offsets, rays + 1)
       .at_least("order", order, capacity);
-  check.values([&](auto&& inspector) { return inspector.sorted("first.values", first.layout, first.values); });
-  check.values([&](auto&& inspector) { return inspector.sorted("second.values", second.layout, second.values); });
-  MARCHKIT_TRY(detail::run_segments(executor, check, first.layout, detail::rank_operation{{}, first, second, false, order}));
-  MARCHKIT_TRY(detail::run_segments(executor, check, second.layout, detail::rank_operation{{}, second, first, true, order}));
-  return executor.for_each(rays + 1, detail::merged_offset_writer{first.layout, second.layout, offsets.data()});
+  check.values(
+      [&](auto&& inspector) { return inspector.sorted("first.values", first.layout, first.values); });
+  check.values(
+      [&](auto&& inspector) { return inspector.sorted("second.values", second.layout, second.values); });
+  MARCHKIT_TRY(detail::run_segments(executor, check, first.layout,
+                                    detail::rank_operation{{}, first, second, false, order}));
+  MARCHKIT_TRY(detail::run_segments(executor, check, second.layout,
+                                    detail::rank_operation{{}, second, first, true, order}));
+  return executor.for_each(rays + 1,
+                           detail::merged_offset_writer{first.layout, second.layout, offsets.data()});
 }
 
 }  // namespace marchkit

@@ -49,8 +49,8 @@ status prune_invisible(const Executor& executor, const Samples& samples, const S
   return task.run(executor, visible);
 }
 
-/// output[i] = values[source_indices[i]] for the live samples of `kept`, the result of a prune, a sort or a merge, in any type and
-/// number of channels. A row whose index is outside `values` is left alone.
+/// output[i] = values[source_indices[i]] for the live samples of `kept`, the result of a prune, a sort or a
+/// merge, in any type and number of channels. A row whose index is outside `values` is left alone.
 template <class Executor, class Indices, class Values>
 status gather_samples(const Executor& executor, const segments& kept, const Indices& source_indices,
                       const Values& values, view<detail::stored_in<const Values>, dynamic_channels> output) {

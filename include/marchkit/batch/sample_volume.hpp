@@ -1,7 +1,7 @@
 #pragma once
 
-// Samples a volume at points. With a layout, only its live samples are read and written. Without one, every row
-// of `points` is. No output may overlap an input.
+// Samples a volume at points. With a layout, only its live samples are read and written. Without one, every
+// row of `points` is. No output may overlap an input.
 
 #include "detail/volume/point_sampling.hpp"
 #include "scatter.hpp"
@@ -40,14 +40,14 @@ status sample_volume(const Executor& executor, const segments& layout, const vol
 }
 
 template <class Executor, class T, int Channels>
-status sample_volume(const Executor& executor, const volume_view<T, Channels>& volume, view<const float, 3> points,
-                     volume_filter filter, const volume_samples& output) {
+status sample_volume(const Executor& executor, const volume_view<T, Channels>& volume,
+                     view<const float, 3> points, volume_filter filter, const volume_samples& output) {
   return marchkit::sample_volume(executor, detail::all_rows(points.rows()), volume, points, filter, output);
 }
 
-/// The gradients of its values. That of the voxels is the adjoint of sampling: each point adds to the voxels that
-/// it read, with the same weights, and a voxel that none read gets 0. It has the same bits on every run. Only it
-/// needs scratch, of scatter_scratch_bytes(voxels, channels).
+/// The gradients of its values. That of the voxels is the adjoint of sampling: each point adds to the voxels
+/// that it read, with the same weights, and a voxel that none read gets 0. It has the same bits on every run.
+/// Only it needs scratch, of scatter_scratch_bytes(voxels, channels).
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const segments& layout,
                               const volume_view<T, Channels>& volume, view<const float, 3> points,
@@ -62,11 +62,13 @@ status sample_volume_backward(const Executor& executor, const segments& layout,
   check.at_least("grad_values", grad_values, layout.capacity(), volume.channels())
       .absent_or_at_least("output.voxels", output.voxels, cells.rows(), volume.channels())
       .absent_or_at_least("output.points", output.points, layout.capacity());
-  const int64_t bytes = output.voxels.present() ? scatter_scratch_bytes(cells.voxels(), volume.channels()) : 0;
+  const int64_t bytes =
+      output.voxels.present() ? scatter_scratch_bytes(cells.voxels(), volume.channels()) : 0;
   MARCHKIT_TRY(check.scratch(scratch, bytes, arena).result());
   if (output.points.present()) {
-    MARCHKIT_TRY(executor.for_each(layout.capacity(), detail::point_gradient<detail::readable_volume<T, Channels>>{
-                                                          at, volume, grad_values, output.points}));
+    MARCHKIT_TRY(
+        executor.for_each(layout.capacity(), detail::point_gradient<detail::readable_volume<T, Channels>>{
+                                                 at, volume, grad_values, output.points}));
   }
   if (!output.voxels.present()) return {};
   return detail::scatter_terms(executor, layout.capacity(), 8,

@@ -7,29 +7,32 @@
 
 namespace marchkit {
 
-/// The scratch of the calls that add into an array of this many rows, or voxels: 12 bytes for each of its values.
+/// The scratch of the calls that add into an array of this many rows, or voxels: 12 bytes for each of its
+/// values.
 constexpr int64_t scatter_scratch_bytes(int64_t rows, int channels = 1) {
   return detail::scatter_bytes(rows, channels);
 }
 
-/// output[c] = the sum of values[i] over the live samples with indices[i] = c, and 0 if there is none. An index
-/// outside the output is skipped, and the checking mode refuses one that is too large. Values are float, half or
-/// bfloat16, in any number of channels. Each sum is as precise as its own largest term allows.
+/// output[c] = the sum of values[i] over the live samples with indices[i] = c, and 0 if there is none. An
+/// index outside the output is skipped, and the checking mode refuses one that is too large. Values are
+/// float, half or bfloat16, in any number of channels. Each sum is as precise as its own largest term allows.
 template <class Executor, class Indices, class Values>
-status scatter_add(const Executor& executor, const segments& layout, const Indices& indices, const Values& values,
-                   view<float, dynamic_channels> output, const scratch_view& scratch) {
+status scatter_add(const Executor& executor, const segments& layout, const Indices& indices,
+                   const Values& values, view<float, dynamic_channels> output, const scratch_view& scratch) {
   using stored = detail::stored_in<const Values>;
   static_assert(detail::is_real_storage<stored>, "marchkit: values must be float, half or bfloat16.");
   const detail::indexed_terms<detail::index_in<const Indices>, stored> terms{{layout, indices, output.rows()},
-                                                                            values};
+                                                                             values};
   detail::arguments check(executor);
   detail::scratch_arena arena;
   terms.cell_of.check_arguments(check, "output");
   check.at_least("values", terms.values, layout.capacity())
-      .exactly("output", output, output.rows(), layout.capacity() > 0 ? terms.values.channels() : dynamic_channels);
-  MARCHKIT_TRY(check.scratch(scratch, scatter_scratch_bytes(output.rows(), output.channels()), arena).result());
-  return detail::scatter_terms(executor, layout.capacity(), 1, terms, output.rows(), detail::same_rows{}, output,
-                               arena);
+      .exactly("output", output, output.rows(),
+               layout.capacity() > 0 ? terms.values.channels() : dynamic_channels);
+  MARCHKIT_TRY(
+      check.scratch(scratch, scatter_scratch_bytes(output.rows(), output.channels()), arena).result());
+  return detail::scatter_terms(executor, layout.capacity(), 1, terms, output.rows(), detail::same_rows{},
+                               output, arena);
 }
 
 /// The same for every row of `indices`.
@@ -40,7 +43,8 @@ status scatter_add(const Executor& executor, const Indices& indices, const Value
                                output, scratch);
 }
 
-/// Its gradient: grad_values[i] = grad_output[indices[i]] for the live samples, and 0 for one that was skipped.
+/// Its gradient: grad_values[i] = grad_output[indices[i]] for the live samples, and 0 for one that was
+/// skipped.
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const segments& layout, const Indices& indices,
                             view<const float, dynamic_channels> grad_output, Grad&& grad_values) {

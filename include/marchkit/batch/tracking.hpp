@@ -1,7 +1,7 @@
 #pragma once
 
-// Tracking for whole arrays, with the candidates of ray/tracking.hpp. A masked ray has none. No output may overlap
-// an input.
+// Tracking for whole arrays, with the candidates of ray/tracking.hpp. A masked ray has none. No output may
+// overlap an input.
 
 #include "detail/tracing/sample_tracking.hpp"
 #include "march.hpp"
@@ -21,8 +21,8 @@ struct tracking_outputs {
   tracking_report* report = nullptr;
 };
 
-/// Delta tracking through a field: a functor from a vec3, and optionally the ray's index, to the density. It stores
-/// no candidates and needs no scratch.
+/// Delta tracking through a field: a functor from a vec3, and optionally the ray's index, to the density. It
+/// stores no candidates and needs no scratch.
 template <class Executor, class Field>
 status delta_track(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                    const Field& field, const tracking_options& options, const tracking_outputs& output) {
@@ -48,33 +48,36 @@ struct candidate_writer {
   }
 };
 
-/// As march(), but the samples are candidates, for a field that runs in a launch of its own. Each starts and ends
-/// at its t, and the writer gets a candidate_sample. The scratch is march_scratch_bytes(rays).
+/// As march(), but the samples are candidates, for a field that runs in a launch of its own. Each starts and
+/// ends at its t, and the writer gets a candidate_sample. The scratch is march_scratch_bytes(rays).
 template <class Executor, class Output = packed_samples, class Writer>
 status march_candidates(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                         const tracking_options& options, Output&& output, const Writer& writer,
                         const scratch_view& scratch) {
-  return detail::list_candidates(executor, {rays, majorants, options}, detail::writable_samples(output), writer,
-                                 scratch);
+  return detail::list_candidates(executor, {rays, majorants, options}, detail::writable_samples(output),
+                                 writer, scratch);
 }
 
 /// Delta tracking over those candidates, given the density at each as float, half or bfloat16. The scratch is
 /// segment_scratch_bytes(samples).
 template <class Executor, class Density>
 status delta_track_samples(const Executor& executor, const intervals& samples, const Density& density,
-                           view<const float> majorants, view<const float> draws, const tracking_outputs& output,
-                           const scratch_view& scratch) {
+                           view<const float> majorants, view<const float> draws,
+                           const tracking_outputs& output, const scratch_view& scratch) {
   using operation = detail::tracking_operation<detail::stored_in<const Density>, tracking_outputs>;
-  return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, draws, output}, true, scratch);
+  return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, draws, output}, true,
+                               scratch);
 }
 
-/// Ratio tracking, likewise. Its estimate is 1 less the opacity of the alphas density / majorant, so compositing's
-/// backward pass gives its gradient.
+/// Ratio tracking, likewise. Its estimate is 1 less the opacity of the alphas density / majorant, so
+/// compositing's backward pass gives its gradient.
 template <class Executor, class Density>
 status ratio_track_samples(const Executor& executor, const intervals& samples, const Density& density,
-                           view<const float> majorants, const tracking_outputs& output, const scratch_view& scratch) {
+                           view<const float> majorants, const tracking_outputs& output,
+                           const scratch_view& scratch) {
   using operation = detail::tracking_operation<detail::stored_in<const Density>, tracking_outputs>;
-  return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, {}, output}, false, scratch);
+  return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, {}, output}, false,
+                               scratch);
 }
 
 template <>

@@ -40,9 +40,9 @@ MARCHKIT_INLINE float from_fixed(uint64_t word, int exponent) {
 
 }  // namespace detail
 
-/// Rows of sums in words that the caller has zeroed, such as the gradient of a volume. `bound` is at least the
-/// size of any sum. It can be generous, since each term is rounded only to about 2^-50 of it. A term above the
-/// bound counts as infinite, and a sum above a thousand times the bound wraps around.
+/// Rows of sums in words that the caller has zeroed, such as the gradient of a volume. `bound` is at least
+/// the size of any sum. It can be generous, since each term is rounded only to about 2^-50 of it. A term
+/// above the bound counts as infinite, and a sum above a thousand times the bound wraps around.
 class fixed_sums {
  public:
   fixed_sums() = default;

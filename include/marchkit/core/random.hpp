@@ -42,7 +42,8 @@ MARCHKIT_INLINE float to_exponential(uint32_t bits) {
   p = fma_exact(p, x, 0.333351152f);
   p = fma_exact(p, x, -0.500003632f);
   p = fma_exact(p, x, 0.999999942f);
-  return fma_exact(static_cast<float>(32 - static_cast<int>(above >> 23)), 0.693147181f, multiply_exact(-x, p));
+  return fma_exact(static_cast<float>(32 - static_cast<int>(above >> 23)), 0.693147181f,
+                   multiply_exact(-x, p));
 }
 
 }  // namespace detail

@@ -17,7 +17,9 @@ class ray_buffer : detail::memory_owner {
   /// A camera's rays, as camera_rays().
   ray_buffer(Executor executor, const camera& source) : ray_buffer(executor, 0) { take_rays(source); }
   template <class Camera, detail::if_lensless<Camera> = 0>
-  ray_buffer(Executor executor, const Camera& source) : ray_buffer(executor, 0) { take_rays(source); }
+  ray_buffer(Executor executor, const Camera& source) : ray_buffer(executor, 0) {
+    take_rays(source);
+  }
 
   int64_t size() const { return origins.size(); }
   ray_batch view() const { return {origins, directions}; }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Opt-in, since CUB takes seconds to compile. It gives the calls of batch/sort_samples.hpp on the GPU, by CUB's
-// radix sort, which a graph can capture.
+// Opt-in, since CUB takes seconds to compile. It gives the calls of batch/sort_samples.hpp on the GPU, by
+// CUB's radix sort, which a graph can capture.
 
 #include <cub/device/device_radix_sort.cuh>
 
@@ -17,8 +17,8 @@ status sort_keyed_rows(const tagged_gpu<Tag>& executor, sort_arrays& arrays) {
   void* memory = nullptr;
   size_t bytes = 0;
   const auto sort = [&] {
-    return cuda_status(cub::DeviceRadixSort::SortPairs(memory, bytes, keys, rows, arrays.count, 0, arrays.key_bits,
-                                                       named_stream(executor)),
+    return cuda_status(cub::DeviceRadixSort::SortPairs(memory, bytes, keys, rows, arrays.count, 0,
+                                                       arrays.key_bits, named_stream(executor)),
                        "cub::DeviceRadixSort");
   };
   MARCHKIT_TRY(sort());  // With no memory, it only says how much it needs.

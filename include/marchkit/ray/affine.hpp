@@ -5,7 +5,8 @@
 
 namespace marchkit {
 
-/// Takes the point p to p.x * x_axis + p.y * y_axis + p.z * z_axis + translation. A default one moves nothing.
+/// Takes the point p to p.x * x_axis + p.y * y_axis + p.z * z_axis + translation. A default one moves
+/// nothing.
 struct affine_map {
   vec3 x_axis{1.0f, 0.0f, 0.0f}, y_axis{0.0f, 1.0f, 0.0f}, z_axis{0.0f, 0.0f, 1.0f}, translation;
 
@@ -23,15 +24,18 @@ struct affine_map {
 
   /// The linear part's transpose, which takes gradients back.
   MARCHKIT_INLINE affine_map transposed() const {
-    return {{x_axis.x, y_axis.x, z_axis.x}, {x_axis.y, y_axis.y, z_axis.y}, {x_axis.z, y_axis.z, z_axis.z}, {}};
+    return {
+        {x_axis.x, y_axis.x, z_axis.x}, {x_axis.y, y_axis.y, z_axis.y}, {x_axis.z, y_axis.z, z_axis.z}, {}};
   }
   /// It is not finite, and so not valid, if there is none.
   MARCHKIT_INLINE affine_map inverse() const {
     // Scaled so that the determinant stays within float's range.
-    const vec3 scale(detail::max_norm({detail::max_norm(x_axis), detail::max_norm(y_axis), detail::max_norm(z_axis)}));
+    const vec3 scale(
+        detail::max_norm({detail::max_norm(x_axis), detail::max_norm(y_axis), detail::max_norm(z_axis)}));
     const vec3 x = x_axis / scale, y = y_axis / scale, z = z_axis / scale;
     const vec3 volume = dot(x, cross(y, z)) * scale;
-    affine_map back = affine_map{cross(y, z) / volume, cross(z, x) / volume, cross(x, y) / volume, {}}.transposed();
+    affine_map back =
+        affine_map{cross(y, z) / volume, cross(z, x) / volume, cross(x, y) / volume, {}}.transposed();
     back.translation = -back.map_vector(translation);
     return back;
   }
@@ -39,13 +43,15 @@ struct affine_map {
  private:
   MARCHKIT_INLINE vec3 plus_vector(vec3 start, vec3 v) const {
     using detail::multiply_add;
-    return multiply_add(x_axis, vec3(v.x), multiply_add(y_axis, vec3(v.y), multiply_add(z_axis, vec3(v.z), start)));
+    return multiply_add(x_axis, vec3(v.x),
+                        multiply_add(y_axis, vec3(v.y), multiply_add(z_axis, vec3(v.z), start)));
   }
 };
 
 MARCHKIT_INLINE status validate(const affine_map& map) {
   using detail::is_finite;
-  if (!is_finite(map.x_axis) || !is_finite(map.y_axis) || !is_finite(map.z_axis) || !is_finite(map.translation))
+  if (!is_finite(map.x_axis) || !is_finite(map.y_axis) || !is_finite(map.z_axis) ||
+      !is_finite(map.translation))
     return detail::invalid("map", "must be finite");
   return {};
 }

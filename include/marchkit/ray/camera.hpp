@@ -111,7 +111,8 @@ struct orthographic_camera {
     using detail::multiply_exact;
     const vec3 offset{multiply_exact(x - 0.5f * static_cast<float>(width), pixel_width),
                       multiply_exact(y - 0.5f * static_cast<float>(height), pixel_height), 0.0f};
-    return {to_world.position + to_world.to_world(offset), detail::direction_of(to_world.to_world({0.0f, 0.0f, 1.0f}))};
+    return {to_world.position + to_world.to_world(offset),
+            detail::direction_of(to_world.to_world({0.0f, 0.0f, 1.0f}))};
   }
 };
 
@@ -125,7 +126,8 @@ struct equirectangular_camera {
   /// The ray of unit length through (x, y).
   MARCHKIT_INLINE ray ray_through(float x, float y) const {
     constexpr float pi = 3.14159265f;
-    const float right = 2.0f * pi * (x / static_cast<float>(width) - 0.5f), down = pi * (y / static_cast<float>(height) - 0.5f);
+    const float right = 2.0f * pi * (x / static_cast<float>(width) - 0.5f),
+                down = pi * (y / static_cast<float>(height) - 0.5f);
     const vec3 local{cosf(down) * sinf(right), sinf(down), cosf(down) * cosf(right)};
     return {to_world.position, detail::direction_of(to_world.to_world(local))};
   }
@@ -134,7 +136,8 @@ struct equirectangular_camera {
 namespace detail {
 
 template <class Camera>
-using if_lensless = enable_if<is_same<Camera, orthographic_camera> || is_same<Camera, equirectangular_camera>>;
+using if_lensless =
+    enable_if<is_same<Camera, orthographic_camera> || is_same<Camera, equirectangular_camera>>;
 
 template <class Camera>
 MARCHKIT_INLINE status validate_frame(const Camera& view) {
@@ -146,14 +149,17 @@ MARCHKIT_INLINE status validate_frame(const Camera& view) {
   return {};
 }
 
-MARCHKIT_INLINE bool are_lengths(float a, float b) { return is_finite(a) && is_finite(b) && a > 0.0f && b > 0.0f; }
+MARCHKIT_INLINE bool are_lengths(float a, float b) {
+  return is_finite(a) && is_finite(b) && a > 0.0f && b > 0.0f;
+}
 
 }  // namespace detail
 
 MARCHKIT_INLINE status validate(const camera& view) {
   using detail::invalid, detail::is_finite;
   MARCHKIT_TRY(detail::validate_frame(view));
-  if (!detail::are_lengths(view.focal_x, view.focal_y)) return invalid("camera", "must have positive, finite focal lengths");
+  if (!detail::are_lengths(view.focal_x, view.focal_y))
+    return invalid("camera", "must have positive, finite focal lengths");
   if (!is_finite(view.center_x) || !is_finite(view.center_y))
     return invalid("camera", "must have a finite centre");
   return validate(view.lens);

@@ -29,7 +29,8 @@ namespace detail {
 MARCHKIT_INLINE bool crosses_level(float before, float after, const crossing_options& options) {
   const bool falls = before > options.level && after <= options.level;
   const bool rises = before <= options.level && after > options.level;
-  return (falls && options.kind != crossing_kind::rising) || (rises && options.kind != crossing_kind::falling);
+  return (falls && options.kind != crossing_kind::rising) ||
+         (rises && options.kind != crossing_kind::falling);
 }
 
 /// The line between two values on either side of a level. In double, where their difference cannot overflow.

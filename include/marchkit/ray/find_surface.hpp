@@ -72,7 +72,8 @@ class surface_probes {
     if (waiting_ == 0) fetch();
     if (waiting_ == 0) return false;
     const float midpoint = present_.midpoint();
-    t = (waiting_ & after_run) != 0 ? t_after_ : ((waiting_ & before_run) != 0 ? midpoint - present_.width() : midpoint);
+    t = (waiting_ & after_run) != 0 ? t_after_
+                                    : ((waiting_ & before_run) != 0 ? midpoint - present_.width() : midpoint);
     t = t_min_ = fminf(fmaxf(t, t_min_), t_max_);
     waiting_ &= waiting_ - 1;
     return true;
@@ -87,7 +88,9 @@ class surface_probes {
     t_after_ = present_.midpoint() + present_.width();
     const int closing = is_open_ ? after_run : 0;
     is_open_ = samples_.next(present_);
-    waiting_ = !is_open_ ? closing : (closing != 0 && present_.t_start == t_end ? in_run : closing | before_run | in_run);
+    waiting_ = !is_open_
+                   ? closing
+                   : (closing != 0 && present_.t_start == t_end ? in_run : closing | before_run | in_run);
   }
 
   ray_marcher<Grid> samples_;
@@ -118,8 +121,9 @@ class region_walk {
 }  // namespace detail
 
 /// The first crossing of a level. It marches until two neighbouring values bracket one, bisects that bracket,
-/// and interpolates what is left. The field is also called one step beyond each end of a run of samples, within
-/// [t_min, t_max]. NaN brackets nothing, and inside a bracket it ends the bisection with ray_end::invalid.
+/// and interpolates what is left. The field is also called one step beyond each end of a run of samples,
+/// within [t_min, t_max]. NaN brackets nothing, and inside a bracket it ends the bisection with
+/// ray_end::invalid.
 template <class Grid, class Field>
 MARCHKIT_INLINE surface_hit find_surface(const ray& r, const Grid& grid, const Field& field,
                                          const surface_options& options, int64_t index = 0) {
@@ -157,9 +161,9 @@ MARCHKIT_INLINE surface_hit find_surface(const ray& r, const Grid& grid, const F
 }
 
 /// Sphere tracing of a signed distance, which is positive outside and in the world's units. Each step is
-/// scale * distance / |direction|, backwards if that is negative, and one that lands in an empty cell goes on to
-/// the next occupied one. A ray that is already inside where it starts, or where it leaves empty cells, hits
-/// there. `grid` is one for cell mode, or no_grid. A distance of NaN gives a miss with ray_end::invalid.
+/// scale * distance / |direction|, backwards if that is negative, and one that lands in an empty cell goes on
+/// to the next occupied one. A ray that is already inside where it starts, or where it leaves empty cells,
+/// hits there. `grid` is one for cell mode, or no_grid. A distance of NaN gives a miss with ray_end::invalid.
 template <class Grid, class Field>
 MARCHKIT_INLINE surface_hit sphere_trace(const ray& r, const Grid& grid, const Field& distance,
                                          const sphere_trace_options& options, int64_t index = 0) {
@@ -171,7 +175,8 @@ MARCHKIT_INLINE surface_hit sphere_trace(const ray& r, const Grid& grid, const F
   const float longest = detail::max_norm(r.direction);
   const float pace = detail::divide_exact(
       detail::divide_exact(options.scale, length(detail::divide_exact(r.direction, vec3(longest)))), longest);
-  float t = -infinity, t_run = -infinity, t_known = -infinity;  // Cells are occupied at t_run and before t_known.
+  float t = -infinity, t_run = -infinity,
+        t_known = -infinity;  // Cells are occupied at t_run and before t_known.
   for (int steps = 0;; ++steps) {
     if (t >= t_known) {
       cells.start_from(t);

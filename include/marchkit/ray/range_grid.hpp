@@ -25,9 +25,9 @@ struct value_range {
   }
 };
 
-/// For each cell, a rate that the density there does not exceed: `scale` times the cell's entry. The shape has
-/// one level and no contraction, and the entries are in the interchange layout. One that is negative or NaN
-/// counts as 0.
+/// For each cell, a rate that the density there does not exceed: `scale` times the cell's entry. The shape
+/// has one level and no contraction, and the entries are in the interchange layout. One that is negative or
+/// NaN counts as 0.
 struct majorant_grid {
   grid_geometry geometry;
   per_ray<float> entries;  ///< An array, or one number for every cell.
@@ -43,8 +43,8 @@ struct majorant_grid {
   }
 };
 
-/// A value_range for each cell, in the interchange layout and in somebody else's memory. The shape has one level
-/// and no contraction. batch/range_grid.hpp fills it.
+/// A value_range for each cell, in the interchange layout and in somebody else's memory. The shape has one
+/// level and no contraction. batch/range_grid.hpp fills it.
 struct range_grid_view {
   grid_shape shape;
   span<value_range> cells;

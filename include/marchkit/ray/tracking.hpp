@@ -1,7 +1,7 @@
 #pragma once
 
-// Transmittance by tracking, in one thread: unbiased, and with no step to choose. The field is a functor from a
-// point, and optionally the ray's index, to the density there. A density of NaN counts as 0. `index` is the
+// Transmittance by tracking, in one thread: unbiased, and with no step to choose. The field is a functor from
+// a point, and optionally the ray's index, to the density there. A density of NaN counts as 0. `index` is the
 // ray's place in its batch, which picks its draws.
 
 #include "composite.hpp"
@@ -41,7 +41,8 @@ class candidate_marcher {
         walk_(r, majorants.geometry, 0, interchange_strides(majorants.geometry.shape().resolution)),
         draws_(options.random.bits(index), 0),
         allowance_(options.max_samples_per_ray),
-        ending_(validate(options).ok() && majorants.geometry.is_plain() ? walk_.ending() : ray_end::invalid) {}
+        ending_(validate(options).ok() && majorants.geometry.is_plain() ? walk_.ending() : ray_end::invalid) {
+  }
 
   /// False once there are no more.
   MARCHKIT_INLINE bool next(candidate_sample& result) {
@@ -95,7 +96,8 @@ class candidate_marcher {
 
 /// A Poisson process along the ray, whose rate is the majorant of the cell:
 ///
-///   for (candidate_sample c : march_ray_candidates(r, majorants, options, i)) light *= 1 - fog(c.position) / c.majorant;
+///   for (candidate_sample c : march_ray_candidates(r, majorants, options, i)) light *= 1 - fog(c.position) /
+///   c.majorant;
 MARCHKIT_INLINE candidate_marcher march_ray_candidates(const ray& r, const majorant_grid& majorants,
                                                        const tracking_options& options, int64_t index = 0) {
   return {r, majorants, options, index};
@@ -118,7 +120,7 @@ MARCHKIT_INLINE float collision_chance(float density, float majorant) {
 
 template <bool Delta, class Field>
 MARCHKIT_INLINE tracking_result track_ray(const ray& r, const majorant_grid& majorants, const Field& field,
-                                  const tracking_options& options, int64_t index) {
+                                          const tracking_options& options, int64_t index) {
   candidate_marcher candidates(r, majorants, options, index);
   tracking_result result;
   attenuation light;
@@ -140,19 +142,19 @@ MARCHKIT_INLINE tracking_result track_ray(const ray& r, const majorant_grid& maj
 
 }  // namespace detail
 
-/// Delta tracking stops at a candidate with the probability density / majorant, so `t` is where a photon would
-/// collide. The transmittance is 0 or 1.
+/// Delta tracking stops at a candidate with the probability density / majorant, so `t` is where a photon
+/// would collide. The transmittance is 0 or 1.
 template <class Field>
 MARCHKIT_INLINE tracking_result delta_track(const ray& r, const majorant_grid& majorants, const Field& field,
-                                    const tracking_options& options, int64_t index = 0) {
+                                            const tracking_options& options, int64_t index = 0) {
   return detail::track_ray<true>(r, majorants, field, options, index);
 }
 
-/// Ratio tracking multiplies 1 - density / majorant over the candidates. That has less variance, as shadow rays
-/// want, and stays unbiased where the density exceeds a positive majorant.
+/// Ratio tracking multiplies 1 - density / majorant over the candidates. That has less variance, as shadow
+/// rays want, and stays unbiased where the density exceeds a positive majorant.
 template <class Field>
 MARCHKIT_INLINE tracking_result ratio_track(const ray& r, const majorant_grid& majorants, const Field& field,
-                                    const tracking_options& options, int64_t index = 0) {
+                                            const tracking_options& options, int64_t index = 0) {
   return detail::track_ray<false>(r, majorants, field, options, index);
 }
 

@@ -31,8 +31,8 @@ class volume_layout {
   /// [x][y][z], with z fastest, which is the interchange layout of a grid.
   MARCHKIT_INLINE volume_layout(const box& bounds, ivec3 size)
       : volume_layout(bounds, size, {wrapping_product(size.y, size.z), size.z, 1}) {}
-  /// `strides` are the rows from one voxel to the next along each axis, such as {1, nx, nx * ny} for x fastest.
-  /// An axis with a negative stride is stored from its upper end.
+  /// `strides` are the rows from one voxel to the next along each axis, such as {1, nx, nx * ny} for x
+  /// fastest. An axis with a negative stride is stored from its upper end.
   MARCHKIT_INLINE volume_layout(const box& bounds, ivec3 size, ivec3 strides)
       : bounds_(bounds),
         size_(size),
@@ -71,7 +71,8 @@ class volume_layout {
     const vec3 at = in_voxels(p);
     const ivec3 lower = lower_voxel(at);
     const vec3 past = at - detail::to_vec3(lower);
-    return corners_from(lower, {detail::saturate(past.x), detail::saturate(past.y), detail::saturate(past.z)});
+    return corners_from(lower,
+                        {detail::saturate(past.x), detail::saturate(past.y), detail::saturate(past.z)});
   }
   /// The two halves of corners_at(), from a point in_voxels().
   MARCHKIT_INLINE ivec3 lower_voxel(vec3 at) const {
@@ -90,7 +91,9 @@ class volume_layout {
     const int64_t signed_rows = int64_t{detail::greater(size_[axis], 1) - 1} * strides_[axis];
     return detail::lesser(detail::greater(signed_rows, -signed_rows), limits::cells);
   }
-  MARCHKIT_INLINE int64_t reversed_rows(int axis) const { return strides_[axis] < 0 ? spanned_rows(axis) : 0; }
+  MARCHKIT_INLINE int64_t reversed_rows(int axis) const {
+    return strides_[axis] < 0 ? spanned_rows(axis) : 0;
+  }
 
   box bounds_;
   ivec3 size_, strides_;
@@ -102,9 +105,11 @@ class volume_layout {
 MARCHKIT_INLINE status validate(const volume_layout& layout) {
   MARCHKIT_TRY(validate(layout.bounds(), "volume.bounds"));
   const ivec3 n = layout.size();
-  if (n.x < 1 || n.y < 1 || n.z < 1) return detail::invalid("volume.size", "must be at least 1 on every axis");
+  if (n.x < 1 || n.y < 1 || n.z < 1)
+    return detail::invalid("volume.size", "must be at least 1 on every axis");
   const int64_t voxels = detail::lesser(int64_t{n.x} * n.y, limits::cells + 1) * n.z;
-  if (voxels > limits::cells) return detail::over_limit("volume.size", "has too many voxels", limits::cells, voxels);
+  if (voxels > limits::cells)
+    return detail::over_limit("volume.size", "has too many voxels", limits::cells, voxels);
   if (layout.rows() > limits::cells)
     return detail::over_limit("volume.strides", "span too many rows", limits::cells, layout.rows());
   if (!detail::is_finite(layout.voxels_per_unit()))
@@ -132,9 +137,9 @@ MARCHKIT_INLINE float blend(const float (&v)[8], vec3 f) {
 
 }  // namespace detail
 
-/// Voxels in somebody else's memory, with values at their centres. T is float, half, bfloat16 or an integer of
-/// 8 or 16 bits, and const unless the volume is an output. Values are read as floats, unscaled. A sample that
-/// reads a voxel which is not finite is not finite either. Its queries run where that memory is.
+/// Voxels in somebody else's memory, with values at their centres. T is float, half, bfloat16 or an integer
+/// of 8 or 16 bits, and const unless the volume is an output. Values are read as floats, unscaled. A sample
+/// that reads a voxel which is not finite is not finite either. Its queries run where that memory is.
 template <class T, int Channels = 1>
 class volume_view {
   static_assert(detail::is_voxel_storage<T>,
@@ -174,9 +179,12 @@ class volume_view {
     return detail::blend(values, corners.fraction);
   }
   /// The first three channels.
-  MARCHKIT_INLINE vec3 trilinear3(vec3 p) const { return {trilinear(p, 0), trilinear(p, 1), trilinear(p, 2)}; }
+  MARCHKIT_INLINE vec3 trilinear3(vec3 p) const {
+    return {trilinear(p, 0), trilinear(p, 1), trilinear(p, 2)};
+  }
 
-  /// The derivative of trilinear() in p. It jumps from one centre to the next, and is 0 beyond the outer ones.
+  /// The derivative of trilinear() in p. It jumps from one centre to the next, and is 0 beyond the outer
+  /// ones.
   MARCHKIT_INLINE vec3 gradient(vec3 p, int channel = 0) const {
     using detail::blend;
     const voxel_corners corners = layout_.corners_at(p);
@@ -185,7 +193,8 @@ class volume_view {
     const vec3 f = corners.fraction, place = layout_.in_voxels(p);
     const auto slope = [&](int axis, int along, int a, float share_a, int b, float share_b) {
       const auto rise = [&](int corner) { return v[corner + along] - v[corner]; };
-      const float mean = blend(blend(rise(0), rise(b), share_b), blend(rise(a), rise(a + b), share_b), share_a);
+      const float mean =
+          blend(blend(rise(0), rise(b), share_b), blend(rise(a), rise(a + b), share_b), share_a);
       const bool varies = place[axis] >= 0.0f && place[axis] <= static_cast<float>(layout_.size()[axis] - 1);
       return varies ? mean * layout_.voxels_per_unit()[axis] : 0.0f;
     };

@@ -9,7 +9,8 @@ namespace marchkit::detail {
 template <class Field, class = void>
 inline constexpr bool point_field_takes_ray = false;
 template <class Field>
-inline constexpr bool point_field_takes_ray<Field, void_t<decltype(declval<const Field&>()(vec3(), 0))>> = true;
+inline constexpr bool point_field_takes_ray<Field, void_t<decltype(declval<const Field&>()(vec3(), 0))>> =
+    true;
 
 template <class Field, class = void>
 inline constexpr bool is_point_field = point_field_takes_ray<Field>;

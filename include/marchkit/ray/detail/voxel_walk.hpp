@@ -5,8 +5,8 @@
 // The method is Amanatides and Woo's, in half the instructions of a cell_walk, which can also skip. It starts
 // from the same planes. The k-th plane after that is at a time in closed form, so the times do not drift.
 //
-// Invariant: the walk stops no later than the last plane of each axis, by that same closed form. So its row is
-// always a cell's, however the times round.
+// Invariant: the walk stops no later than the last plane of each axis, by that same closed form. So its row
+// is always a cell's, however the times round.
 
 #include "../sample.hpp"
 #include "axis_planes.hpp"
@@ -80,8 +80,8 @@ class voxel_walk {
     MARCHKIT_INLINE float time(float planes) const { return fma_exact(planes, pitch, t_first); }
   };
 
-  MARCHKIT_INLINE static void find_planes(axis_planes (&planes)[3], const grid_geometry& geometry, const ray& r,
-                                          bool ordinary) {
+  MARCHKIT_INLINE static void find_planes(axis_planes (&planes)[3], const grid_geometry& geometry,
+                                          const ray& r, bool ordinary) {
     MARCHKIT_UNROLL
     for (int a = 0; a < 3; ++a) {
       planes[a] = axis_planes(geometry, a, r, ordinary);

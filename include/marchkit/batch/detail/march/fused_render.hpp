@@ -70,7 +70,8 @@ struct fused_render {
         value = evaluate_field(field, own.step, queued.ray);
         thickness = optical_depth(value.density, own.step.t_start, own.step.t_end);
       }
-      sums.add(group, own.present, thickness, lattice::between(own.step.t_start, own.step.t_end), value.values);
+      sums.add(group, own.present, thickness, lattice::between(own.step.t_start, own.step.t_end),
+               value.values);
       if (sums.saturated()) at.k = p.k_end;
     };
     bool any_put_aside = false;

@@ -2,15 +2,16 @@
 
 // The backward pass of the fused render, with a group for each ray in turn and no stored samples.
 //
-// Let g[i] be the loss's slope in the weight w[i], and S[i] the sum of w g behind sample i, with the background as
-// a last sample. The slope in density is width[i] (T[i + 1] g[i] - S[i]). So the group marches forward and keeps a
-// few numbers for each sample in shared memory, and then sums them backward.
+// Let g[i] be the loss's slope in the weight w[i], and S[i] the sum of w g behind sample i, with the
+// background as a last sample. The slope in density is width[i] (T[i + 1] g[i] - S[i]). So the group marches
+// forward and keeps a few numbers for each sample in shared memory, and then sums them backward.
 //
-// A longer ray than that memory holds is taken in chunks, from the last to the first, by binary checkpointing: the
-// start of chunk c is kept in the slot of c's lowest bit, and what is missing is marched again. That takes
-// n log n work for n chunks, and a slot for each bit.
+// A longer ray than that memory holds is taken in chunks, from the last to the first, by binary
+// checkpointing: the start of chunk c is kept in the slot of c's lowest bit, and what is missing is marched
+// again. That takes n log n work for n chunks, and a slot for each bit.
 //
-// Invariant: nothing is found by subtracting sums, so what lies behind a nearly opaque sample keeps its precision.
+// Invariant: nothing is found by subtracting sums, so what lies behind a nearly opaque sample keeps its
+// precision.
 
 #include "../../background.hpp"
 #include "sample_field.hpp"
@@ -52,7 +53,8 @@ struct render_gradient {
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task) const {
-    const int rays = marcher.fill_queue(group, static_cast<int>(task), thickest >= 0.0f, memory.queue).queue_length;
+    const int rays =
+        marcher.fill_queue(group, static_cast<int>(task), thickest >= 0.0f, memory.queue).queue_length;
     MARCHKIT_NO_UNROLL
     for (int place = 0; place < rays; ++place) follow(group, memory, memory.queue[place]);
   }
@@ -65,7 +67,8 @@ struct render_gradient {
   };
 
   template <class Group>
-  MARCHKIT_INLINE void follow(const Group& group, shared<Group::size>& memory, const queued_ray queued) const {
+  MARCHKIT_INLINE void follow(const Group& group, shared<Group::size>& memory,
+                              const queued_ray queued) const {
     const ray_slopes slopes = slopes_of(queued.ray);
     const checkpoint first{{queued.steps.k_begin}, 0.0};
     checkpoint now = first;
@@ -130,8 +133,9 @@ struct render_gradient {
 
   /// The lanes take the samples in reverse, so that a scan over them sums what lies behind each.
   template <class Group>
-  MARCHKIT_INLINE void hand_back_chunk(const Group& group, const kept_sample* chunk, int kept, const queued_ray& queued,
-                                       const ray_slopes& slopes, double& behind) const {
+  MARCHKIT_INLINE void hand_back_chunk(const Group& group, const kept_sample* chunk, int kept,
+                                       const queued_ray& queued, const ray_slopes& slopes,
+                                       double& behind) const {
     const auto behind_chunk = static_cast<float>(behind);
     float in_chunk = 0.0f;
     MARCHKIT_NO_UNROLL
@@ -166,14 +170,19 @@ struct render_gradient {
 
 /// The arguments have been checked.
 template <class Executor, class Grid, class Field, class Backward, class Options, class Gradients>
-status launch_render_gradient(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& field,
-                              const Backward& backward, const Options& options, const Gradients& upstream) {
+status launch_render_gradient(const Executor& executor, const ray_batch& rays, const Grid& grid,
+                              const Field& field, const Backward& backward, const Options& options,
+                              const Gradients& upstream) {
   constexpr int lanes = Executor::group_size;
   const ray_deal deal(rays.size(), rays_per_task(rays.size(), lanes), lanes);
   return with_marching_task(rays, grid, options.march, [&](const auto& task) {
     using kernel = render_gradient<decltype(task.grid), Field, Backward, Gradients, lanes>;
-    return executor.for_each_group(deal.tasks, kernel{{task, {}, deal}, field, backward,
-                                                      thickest_ray(options.early_stop_eps), options.background, upstream});
+    return executor.for_each_group(deal.tasks, kernel{{task, {}, deal},
+                                                      field,
+                                                      backward,
+                                                      thickest_ray(options.early_stop_eps),
+                                                      options.background,
+                                                      upstream});
   });
 }
 

@@ -30,7 +30,8 @@ using field_result = decltype(evaluate_field(declval<const Field&>(), sample{}, 
 
 /// Checks what the fused render and its backward pass share.
 template <class Field, class Executor, class Grid, class Options>
-void check_render(arguments<Executor>& check, const ray_batch& rays, const Grid& grid, const Options& options) {
+void check_render(arguments<Executor>& check, const ray_batch& rays, const Grid& grid,
+                  const Options& options) {
   if constexpr (field_takes_ray<Field>) {
     require_functor<Executor, Field, sample, int>();
   } else {
@@ -44,22 +45,26 @@ void check_render(arguments<Executor>& check, const ray_batch& rays, const Grid&
 }
 
 /// The optical depth of the early stop.
-inline float thickest_ray(float early_stop_eps) { return early_stop_eps > 0.0f ? -logf(early_stop_eps) : infinity; }
+inline float thickest_ray(float early_stop_eps) {
+  return early_stop_eps > 0.0f ? -logf(early_stop_eps) : infinity;
+}
 
 /// A sample's gradients have the type that its field returns.
 template <class Field>
 using field_gradient = plain<decltype(call_field(declval<const Field&>(), sample{}, 0))>;
 
 template <class Backward, class Gradient>
-inline constexpr bool backward_takes_ray = std::is_invocable_v<const Backward&, const sample&, int, const Gradient&>;
+inline constexpr bool backward_takes_ray =
+    std::is_invocable_v<const Backward&, const sample&, int, const Gradient&>;
 
 template <class Executor, class Backward, class Gradient>
 void require_backward() {
   if constexpr (backward_takes_ray<Backward, Gradient>) {
     require_functor<Executor, Backward, sample, int, Gradient>();
   } else {
-    static_assert(std::is_invocable_v<const Backward&, const sample&, const Gradient&>,
-                  "marchkit: a backward functor must take a sample, and gradients of the field's result type.");
+    static_assert(
+        std::is_invocable_v<const Backward&, const sample&, const Gradient&>,
+        "marchkit: a backward functor must take a sample, and gradients of the field's result type.");
     require_functor<Executor, Backward, sample, Gradient>();
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Marches rays with teams of lanes, for a kernel that uses each sample at once. A lane per ray clips a few rays.
-// Teams then march those that are left, with a lane for each of some steps in a row.
+// Marches rays with teams of lanes, for a kernel that uses each sample at once. A lane per ray clips a few
+// rays. Teams then march those that are left, with a lane for each of some steps in a row.
 
 #include "../../../ray/detail/step_walk.hpp"
 #include "../lane_teams.hpp"
@@ -61,9 +61,11 @@ struct team_marcher {
     int place, queue_length;
   };
 
-  /// Clips each of a task's rays, with as many lanes as there are for it, and queues those that have steps left.
+  /// Clips each of a task's rays, with as many lanes as there are for it, and queues those that have steps
+  /// left.
   template <class Group>
-  MARCHKIT_INLINE clipped_ray fill_queue(const Group& group, int task_index, bool any_counts, queued_ray* queue) const {
+  MARCHKIT_INLINE clipped_ray fill_queue(const Group& group, int task_index, bool any_counts,
+                                         queued_ray* queue) const {
     const int ray = deal.ray_of(task_index, deal.searchers.index(group));
     const bool has_ray = ray < static_cast<int>(task.rays.size()),
                owns_ray = has_ray && deal.searchers.rank(group) == 0;
@@ -83,8 +85,8 @@ struct team_marcher {
 
   /// Moves each team on by a round. If any then has samples, every lane calls use(team_step), and it is true.
   template <class Group, class Scene, class Use>
-  MARCHKIT_INLINE bool take_round(const Group& group, const queued_ray& queued, const Scene& grid, team_cursor& at,
-                                  const Use& use) const {
+  MARCHKIT_INLINE bool take_round(const Group& group, const queued_ray& queued, const Scene& grid,
+                                  team_cursor& at, const Use& use) const {
     const path& p = queued.steps;
     if (cull_legs(group, p, grid, at)) return false;
     // Test a step in each lane, and go on from the last lane's.

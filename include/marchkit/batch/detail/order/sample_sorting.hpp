@@ -1,7 +1,7 @@
 #pragma once
 
-// Sorts samples by one key of 64 bits, which holds the ray above the float. A row that is on no ray gets a ray
-// past the last, so that a GPU need not know how many are live.
+// Sorts samples by one key of 64 bits, which holds the ray above the float. A row that is on no ray gets a
+// ray past the last, so that a GPU need not know how many are live.
 
 #include <algorithm>
 
@@ -47,12 +47,13 @@ status sort_keyed_rows(const Executor& executor, sort_arrays& arrays) {
 template <class Executor, class = void>
 inline constexpr bool can_sort = false;
 template <class Executor>
-inline constexpr bool
-    can_sort<Executor, void_t<decltype(sort_keyed_rows(declval<const Executor&>(), declval<sort_arrays&>()))>> = true;
+inline constexpr bool can_sort<
+    Executor, void_t<decltype(sort_keyed_rows(declval<const Executor&>(), declval<sort_arrays&>()))>> = true;
 
 template <class Executor>
 status run_sort(const Executor& executor, sort_arrays& arrays) {
-  static_assert(can_sort<Executor>, "marchkit: sorting on the GPU needs CUB, so include <marchkit/host/sort.cuh>.");
+  static_assert(can_sort<Executor>,
+                "marchkit: sorting on the GPU needs CUB, so include <marchkit/host/sort.cuh>.");
   if constexpr (can_sort<Executor>) {
     return arrays.count > 0 ? sort_keyed_rows(executor, arrays) : status{};
   } else {
@@ -83,12 +84,14 @@ struct packed_key_operation : segment_operation {
   view<uint64_t> keys;
 
   template <class Group>
-  MARCHKIT_INLINE packet<float, items> load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+  MARCHKIT_INLINE packet<float, items> load(const Group& /*group*/, nothing& /*shared*/,
+                                            const tile<items>& at) const {
     return load_rows(values, at);
   }
   template <class Group, class Unused>
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const packet<float, items>& data, const Unused& /*before*/, const Unused& /*after*/) const {
+                             const packet<float, items>& data, const Unused& /*before*/,
+                             const Unused& /*after*/) const {
     store_rows(keys, at, [&](int j, int /*channel*/) { return sort_key(at.rays[j], data[j]); });
   }
 };
@@ -99,7 +102,8 @@ struct sorted_offset_writer {
   int32_t* offsets;
 
   MARCHKIT_INLINE void operator()(int64_t ray) const {
-    offsets[ray] = group_search(single_lane{}, 0, count, [&](int i) { return static_cast<int64_t>(keys[i] >> 32) >= ray; });
+    offsets[ray] = group_search(single_lane{}, 0, count,
+                                [&](int i) { return static_cast<int64_t>(keys[i] >> 32) >= ray; });
   }
 };
 

@@ -30,8 +30,7 @@ status move_samples(const Executor& executor, const segments& kept, const Indice
   const view<const index_in<const Indices>> indices = source_indices;
   const int64_t n = kept.capacity();
   arguments check(executor);
-  check.layout(kept)
-      .at_least("source_indices", indices, n);
+  check.layout(kept).at_least("source_indices", indices, n);
   check.at_least(scattering ? "grad_kept" : "values", from, scattering ? n : from.rows());
   check.at_least(scattering ? "grad_values" : "output", to, scattering ? to.rows() : n, from.channels());
   if (scattering)
@@ -39,8 +38,7 @@ status move_samples(const Executor& executor, const segments& kept, const Indice
         [&](auto&& inspector) { return inspector.distinct("source_indices", kept, indices, to.rows()); });
   MARCHKIT_TRY(check.result());
   if (scattering) MARCHKIT_TRY(executor.for_each(to.rows() * to.channels(), zeroing<T>{to}));
-  const gathering<index_in<const Indices>, T> task{indices, kept, from, to,
-                                                   scattering};
+  const gathering<index_in<const Indices>, T> task{indices, kept, from, to, scattering};
   return executor.for_each(n * to.channels(), task);
 }
 

@@ -2,8 +2,8 @@
 
 // The first crossing of a level among packed samples, as a segmented minimum of rows.
 //
-// Invariant: a ray's last sample is paired with the next ray's first, which saves telling rays apart. That pair
-// is the ray's last, so it is the minimum only where there is no true crossing.
+// Invariant: a ray's last sample is paired with the next ray's first, which saves telling rays apart. That
+// pair is the ray's last, so it is the minimum only where there is no true crossing.
 
 #include "../../../ray/crossing.hpp"
 #include "../sample_map.hpp"
@@ -14,7 +14,9 @@ namespace marchkit::detail {
 struct earliest_row {
   int row = 0x7fffffff;
 
-  friend MARCHKIT_INLINE earliest_row operator+(earliest_row a, earliest_row b) { return {lesser(a.row, b.row)}; }
+  friend MARCHKIT_INLINE earliest_row operator+(earliest_row a, earliest_row b) {
+    return {lesser(a.row, b.row)};
+  }
 };
 
 template <class T>
@@ -34,9 +36,15 @@ struct crossed_samples {
   MARCHKIT_INLINE bool begins_pair(int ray, int row) const {
     return row >= samples.layout.offset(ray) && row < samples.layout.offset(ray + 1) - 1;
   }
-  MARCHKIT_INLINE bool touches_next(int row) const { return samples.t_starts(row + 1) <= samples.t_ends(row); }
-  MARCHKIT_INLINE float midpoint(int row) const { return halfway(samples.t_starts(row), samples.t_ends(row)); }
-  MARCHKIT_INLINE level_chord chord(int row) const { return {values.load(row), values.load(row + 1), options.level}; }
+  MARCHKIT_INLINE bool touches_next(int row) const {
+    return samples.t_starts(row + 1) <= samples.t_ends(row);
+  }
+  MARCHKIT_INLINE float midpoint(int row) const {
+    return halfway(samples.t_starts(row), samples.t_ends(row));
+  }
+  MARCHKIT_INLINE level_chord chord(int row) const {
+    return {values.load(row), values.load(row + 1), options.level};
+  }
 };
 
 template <class T>
@@ -107,7 +115,8 @@ struct crossing_gradient {
     const int row = indices(ray);
     if (!in.begins_pair(static_cast<int>(ray), row) || !in.touches_next(row)) return;
     const level_chord chord = in.chord(row);
-    const double apart = static_cast<double>(in.midpoint(row + 1)) - in.midpoint(row), fall = chord.f0 - chord.f1;
+    const double apart = static_cast<double>(in.midpoint(row + 1)) - in.midpoint(row),
+                 fall = chord.f0 - chord.f1;
     if (!chord.is_finite() || fall == 0.0 || !(apart < 1e300)) return;
     const double common = grad_t(ray) * apart / (fall * fall);
     grad_values.store(row, 0, static_cast<float>(-chord.f1 * common));

@@ -1,7 +1,7 @@
 #pragma once
 
-// Tracking and its candidates, with a thread for each ray. A ray's draws follow from each other, so lanes cannot
-// share it.
+// Tracking and its candidates, with a thread for each ray. A ray's draws follow from each other, so lanes
+// cannot share it.
 
 #include "../../../ray/tracking.hpp"
 #include "../live_rows.hpp"
@@ -20,16 +20,21 @@ struct tracked_rays {
   void check_arguments(arguments<Executor>& check) const {
     const grid_shape& shape = majorants.geometry.shape();
     if (!check.rays(rays).also(validate(shape)).result().ok()) return;
-    check.require(majorants.geometry.is_plain(), "majorants.geometry", "must have one level and no contraction")
+    check
+        .require(majorants.geometry.is_plain(), "majorants.geometry",
+                 "must have one level and no contraction")
         .each_ray("majorants.entries", majorants.entries, shape.cells())
-        .require(majorants.entries.is_array() || (is_finite(majorants.entries[0]) && majorants.entries[0] >= 0.0f),
-                 "majorants.entries", "must be finite and not negative")
+        .require(
+            majorants.entries.is_array() || (is_finite(majorants.entries[0]) && majorants.entries[0] >= 0.0f),
+            "majorants.entries", "must be finite and not negative")
         .require(is_finite(majorants.scale) && majorants.scale >= 0.0f, "majorants.scale",
                  "must be finite and not negative");
     check.also(validate(options)).random(options.random);
   }
 
-  MARCHKIT_INLINE candidate_marcher candidates(int index) const { return {rays[index], majorants, options, index}; }
+  MARCHKIT_INLINE candidate_marcher candidates(int index) const {
+    return {rays[index], majorants, options, index};
+  }
 };
 
 /// Adds to a report's counts. These events are rare, and integers add alike in any order.
@@ -38,9 +43,9 @@ MARCHKIT_INLINE void note_tracking(Report* report, int above_majorant, ray_end e
   if (report == nullptr) return;
   if (above_majorant > 0) atomic_add(&report->above_majorant, static_cast<uint64_t>(above_majorant));
   if (ending == ray_end::complete) return;
-  atomic_add(ending == ray_end::sample_cap ? &report->rays_at_sample_cap
-                                           : (ending == ray_end::invalid ? &report->invalid_rays
-                                                                         : &report->rays_at_precision_limit),
+  atomic_add(ending == ray_end::sample_cap
+                 ? &report->rays_at_sample_cap
+                 : (ending == ray_end::invalid ? &report->invalid_rays : &report->rays_at_precision_limit),
              1);
 }
 
@@ -72,13 +77,15 @@ struct ray_tracker {
   Outputs out;
 
   MARCHKIT_INLINE void operator()(int64_t i) const {
-    store_tracking(out, i, in.rays.enabled(i) ? track_ray<Delta>(in.rays[i], in.majorants, field, in.options, i)
-                                              : tracking_result{});
+    store_tracking(out, i,
+                   in.rays.enabled(i) ? track_ray<Delta>(in.rays[i], in.majorants, field, in.options, i)
+                                      : tracking_result{});
   }
 };
 
 template <bool Delta, class Executor, class Field, class Outputs>
-status track_rays(const Executor& executor, const tracked_rays& in, const Field& field, const Outputs& output) {
+status track_rays(const Executor& executor, const tracked_rays& in, const Field& field,
+                  const Outputs& output) {
   require_point_field<Executor, Field>();
   arguments check(executor);
   in.check_arguments(check);
@@ -126,8 +133,9 @@ struct candidate_lister : without_shared_memory {
 };
 
 template <class Executor, class Index, class Writer>
-status list_candidates(const Executor& executor, const tracked_rays& in, const basic_packed_samples<Index>& output,
-                       const Writer& writer, const scratch_view& scratch) {
+status list_candidates(const Executor& executor, const tracked_rays& in,
+                       const basic_packed_samples<Index>& output, const Writer& writer,
+                       const scratch_view& scratch) {
   using sink = sample_sink<Index, Writer>;
   sink::template require_writer<Executor, candidate_sample>();
   const int64_t n = in.rays.size();
@@ -140,7 +148,8 @@ status list_candidates(const Executor& executor, const tracked_rays& in, const b
   const ray_packer packer(n, Executor::group_size, output.offsets, output.report, output.capacity(), arena);
   MARCHKIT_TRY(executor.for_each_group(packer.tasks, candidate_counter{{}, in, packer}));
   MARCHKIT_TRY(packer.sums.scan(executor));
-  return executor.for_each_group(packer.tasks + 1, candidate_lister<sink>{{}, in, packer, sink(output, writer)});
+  return executor.for_each_group(packer.tasks + 1,
+                                 candidate_lister<sink>{{}, in, packer, sink(output, writer)});
 }
 
 }  // namespace marchkit::detail

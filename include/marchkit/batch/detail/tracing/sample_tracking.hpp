@@ -12,7 +12,8 @@ struct tracked_stretch {
   attenuation light;
   int candidates = 0, above_majorant = 0;
 
-  friend MARCHKIT_INLINE tracked_stretch operator+(const tracked_stretch& front, const tracked_stretch& back) {
+  friend MARCHKIT_INLINE tracked_stretch operator+(const tracked_stretch& front,
+                                                   const tracked_stretch& back) {
     if (front.light.transmittance == 0.0f) return front;
     return {over(front.light, back.light), front.candidates + back.candidates,
             front.above_majorant + back.above_majorant};

@@ -2,8 +2,8 @@
 
 // The adjoint of line integrals, by integer atomics in fixed point.
 //
-// A unit for each voxel, as in scatter_sums.hpp, would take a second walk. So each channel has one, from a bound
-// on its rays' largest term, which needs no walk.
+// A unit for each voxel, as in scatter_sums.hpp, would take a second walk. So each channel has one, from a
+// bound on its rays' largest term, which needs no walk.
 //
 // Invariant: the unit leaves room for every part of every ray to add that much to one voxel.
 
@@ -43,7 +43,8 @@ struct term_bounder : without_shared_memory {
     MARCHKIT_NO_UNROLL
     for (int c = 0; c < in.weights.channels(); ++c) {
       const float weight = in.weight(walk, ray, c);
-      const int own = weight != 0.0f && is_finite(weight) ? exponent_above(weight) + length + exponent_bias : 0;
+      const int own =
+          weight != 0.0f && is_finite(weight) ? exponent_above(weight) + length + exponent_bias : 0;
       const int largest = group_reduce(group, own, maximum{});
       if (group.rank() == 0) atomic_raise(in.units.exponents + c, static_cast<uint32_t>(largest));
     }
@@ -100,13 +101,14 @@ status run_back_projection(const Executor& executor, const ray_batch& rays,
   uint64_t* words = nullptr;
   MARCHKIT_TRY(take_zeroed_words(executor, sums + (channels + 1) / 2, arena, words));
   const projected_rays batch(rays, {layout.bounds(), layout.size()}, Executor::group_size);
-  const own_units units{reinterpret_cast<uint32_t*>(words + sums), bits_of_term(rays.size() * batch.teams.size())};
+  const own_units units{reinterpret_cast<uint32_t*>(words + sums),
+                        bits_of_term(rays.size() * batch.teams.size())};
   const weighed_rays in{batch, weights, units};
   const int64_t tasks = batch.tasks(Executor::group_size);
   MARCHKIT_TRY(executor.for_each_group(tasks, term_bounder{{}, in}));
   MARCHKIT_TRY(executor.for_each_group(tasks, back_projector{{}, in, words}));
-  return executor.for_each(layout.voxels(),
-                           sum_rounding<channel_units, voxel_rows, T>{words, {units, channels}, {layout}, output});
+  return executor.for_each(layout.voxels(), sum_rounding<channel_units, voxel_rows, T>{
+                                                words, {units, channels}, {layout}, output});
 }
 
 }  // namespace marchkit::detail

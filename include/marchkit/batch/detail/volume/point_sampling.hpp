@@ -71,7 +71,8 @@ struct voxel_terms {
     if (!is_live(at.layout, i)) return;
     const vec3 p = at.points.load3(i);
     // With no fraction, the first corner has all the weight.
-    const voxel_corners corners = at.is_trilinear ? cells.corners_at(p) : cells.corners_from(cells.voxel_at(p));
+    const voxel_corners corners =
+        at.is_trilinear ? cells.corners_at(p) : cells.corners_from(cells.voxel_at(p));
     MARCHKIT_NO_UNROLL
     for (int c = 0; c < grad_values.channels(); ++c) {
       const float grad = grad_values(i, c);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Line integrals through a volume, and their gradients to the rays. In a small batch, a team of lanes shares a
-// ray in equal parts.
+// Line integrals through a volume, and their gradients to the rays. In a small batch, a team of lanes shares
+// a ray in equal parts.
 
 #include "../../../ray/detail/voxel_walk.hpp"
 #include "../lane_teams.hpp"
@@ -32,7 +32,11 @@ struct projected_rays {
   }
   /// It is empty for a ray that is masked or past the last.
   MARCHKIT_INLINE voxel_walk walk(int64_t index, int part = 0) const {
-    return {index < rays.size() && rays.enabled(index) ? rays[index] : ray{}, cells, first_row, strides, part,
+    return {index < rays.size() && rays.enabled(index) ? rays[index] : ray{},
+            cells,
+            first_row,
+            strides,
+            part,
             teams.size()};
   }
 };
@@ -73,7 +77,8 @@ struct line_integrator : without_shared_memory {
     MARCHKIT_UNROLL
     for (int i = 0; i < cells_at_once; ++i) {
       MARCHKIT_UNROLL
-      for (int c = 0; c < width; ++c) values[i][c] = volume.load(walk.row(), lesser(first + c, volume.channels() - 1));
+      for (int c = 0; c < width; ++c)
+        values[i][c] = volume.load(walk.row(), lesser(first + c, volume.channels() - 1));
       lengths[i] = walk.t_end() - walk.t_start();
       walk.step();
     }

@@ -1,9 +1,10 @@
 #pragma once
 
-// The least and greatest value of trilinear sampling in each cell of a coarser grid, with a group for each cell.
+// The least and greatest value of trilinear sampling in each cell of a coarser grid, with a group for each
+// cell.
 //
-// Between eight neighbouring centres, sampling is linear along each axis. So its extremes over the part of that
-// stencil which lies in the cell are at that part's corners. The lanes share out the cell's stencils.
+// Between eight neighbouring centres, sampling is linear along each axis. So its extremes over the part of
+// that stencil which lies in the cell are at that part's corners. The lanes share out the cell's stencils.
 //
 // Invariant: a cell is widened, and a value that was interpolated is padded, by more than all roundings.
 
@@ -39,16 +40,19 @@ struct range_finder : without_shared_memory {
     const volume_layout& layout = volume.layout();
     const grid_cell cell = cells.cell_at(static_cast<int>(cell_index));
     const box& all = cells.bounds();
-    const vec3 margin = (absolute(all.lo) + absolute(layout.bounds().lo) + all.size()) * layout.voxels_per_unit() * 0x1p-18f;
+    const vec3 margin =
+        (absolute(all.lo) + absolute(layout.bounds().lo) + all.size()) * layout.voxels_per_unit() * 0x1p-18f;
     const vec3 lo = layout.in_voxels(cells.point_in(cell, vec3(0.0f)).point) - margin,
                hi = layout.in_voxels(cells.point_in(cell, vec3(1.0f)).point) + margin;
     const ivec3 first = layout.lower_voxel(lo), last = layout.lower_voxel(hi);
-    const int ny = last.y - first.y + 1, nz = last.z - first.z + 1, stencils = (last.x - first.x + 1) * ny * nz;
+    const int ny = last.y - first.y + 1, nz = last.z - first.z + 1,
+              stencils = (last.x - first.x + 1) * ny * nz;
     value_range range;
     MARCHKIT_NO_UNROLL
     for (int i = group.rank(); i < stencils; i += Group::size) {
       const int line = i / nz;
-      range = range_union{}(range, range_in({first.x + line / ny, first.y + line % ny, first.z + i % nz}, lo, hi));
+      range = range_union{}(range,
+                            range_in({first.x + line / ny, first.y + line % ny, first.z + i % nz}, lo, hi));
     }
     range = group_reduce(group, range, range_union{});
     // Adding 0 turns -0 into +0: which of the two fminf and fmaxf pick differs between machines.
@@ -86,7 +90,9 @@ struct cells_in_window {
   const value_range* ranges;
   value_range window;
 
-  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int i) const { return ranges[i].overlaps(window); }
+  MARCHKIT_INLINE bool operator()(const grid_cell& /*cell*/, int i) const {
+    return ranges[i].overlaps(window);
+  }
 };
 
 }  // namespace marchkit::detail

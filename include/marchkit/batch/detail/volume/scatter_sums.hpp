@@ -108,15 +108,17 @@ constexpr int64_t scatter_bytes(int64_t rows, int channels) {
 
 /// Sets `rows` rows of the output. The arena has scatter_bytes().
 template <class Executor, class Terms, class Rows, class T>
-status scatter_terms(const Executor& executor, int64_t items, int terms_per_item, const Terms& terms, int64_t rows,
-                     const Rows& row_of, view<T, dynamic_channels> output, scratch_arena& arena) {
+status scatter_terms(const Executor& executor, int64_t items, int terms_per_item, const Terms& terms,
+                     int64_t rows, const Rows& row_of, view<T, dynamic_channels> output,
+                     scratch_arena& arena) {
   const int64_t sums = rows * output.channels();
   if (sums == 0) return {};
   uint64_t* words = nullptr;
   MARCHKIT_TRY(take_zeroed_words(executor, sums + (sums + 1) / 2, arena, words));
   const own_units units{reinterpret_cast<uint32_t*>(words + sums), bits_of_term(items * terms_per_item)};
   for (const bool measuring : {true, false})
-    MARCHKIT_TRY(executor.for_each(items, term_pass<Terms>{terms, words, units, output.channels(), measuring}));
+    MARCHKIT_TRY(
+        executor.for_each(items, term_pass<Terms>{terms, words, units, output.channels(), measuring}));
   return executor.for_each(rows, sum_rounding<own_units, Rows, T>{words, units, row_of, output});
 }
 

@@ -33,7 +33,9 @@ void check_walked_volume(arguments<Executor>& check, const volume_view<T, Channe
 template <class Executor>
 void check_range_grid(arguments<Executor>& check, const range_grid_view& ranges) {
   if (!check.also(validate(ranges.shape)).result().ok()) return;
-  check.require(grid_geometry(ranges.shape).is_plain(), "ranges.shape", "must have one level and no contraction")
+  check
+      .require(grid_geometry(ranges.shape).is_plain(), "ranges.shape",
+               "must have one level and no contraction")
       .exactly("ranges.cells", ranges.cells, ranges.shape.cells());
 }
 
