@@ -16,13 +16,16 @@ else()
 endif()
 
 # Command lines are parsed in .cpp files, because CLI11 is slow to compile, and slower with nvcc.
-marchkit_program(render_volume render_volume/main.cu render_volume/options.cpp)
-target_link_libraries(render_volume PRIVATE marchkit_example_io CLI11::CLI11)
+foreach(name render_volume render_cloud reconstruct_ct)
+  marchkit_program(${name} ${name}/main.cu ${name}/options.cpp)
+  target_link_libraries(${name} PRIVATE marchkit_example_io CLI11::CLI11)
+endforeach()
 
 marchkit_program(train_nerf train_nerf/main.cu train_nerf/options.cpp train_nerf/results.cpp
                  train_nerf/scene.cpp train_nerf/settings.cpp)
 target_link_libraries(train_nerf PRIVATE marchkit_example_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 if(NOT MSVC)
-  set_source_files_properties(render_volume/options.cpp train_nerf/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(render_volume/options.cpp render_cloud/options.cpp reconstruct_ct/options.cpp
+                              train_nerf/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()

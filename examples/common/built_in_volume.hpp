@@ -1,4 +1,4 @@
-// The scene that both examples use when they are given none.
+// The scene that the examples use when they are given none.
 #pragma once
 
 #include <cmath>

@@ -147,10 +147,9 @@ std::size_t count_voxels(const std::array<int, 3>& sizes, std::uint64_t max_voxe
   return slice * static_cast<std::size_t>(sizes[2]);
 }
 
-}  // namespace
-
-volume parse_nrrd(std::string_view bytes, const data_file_reader& read_data_file, std::uint64_t max_voxels) {
-  const nrrd_header header = detail::take_nrrd_header(bytes);
+/// In the file's own order.
+volume read_voxels(const nrrd_header& header, std::string_view bytes, const data_file_reader& read_data_file,
+                   std::uint64_t max_voxels) {
   const std::size_t count = count_voxels(header.sizes, max_voxels), files = header.data_files.size();
   volume result{header.sizes, header.spacings, {}, header.warnings};
   if (files == 0) {
@@ -168,6 +167,15 @@ volume parse_nrrd(std::string_view bytes, const data_file_reader& read_data_file
       append_voxels(read_data_file(detail::with_forward_slashes(name)), header, count / files, result);
     });
   }
+  return result;
+}
+
+}  // namespace
+
+volume parse_nrrd(std::string_view bytes, const data_file_reader& read_data_file, std::uint64_t max_voxels) {
+  const nrrd_header header = detail::take_nrrd_header(bytes);
+  volume result = read_voxels(header, bytes, read_data_file, max_voxels);
+  detail::reorient(result, header.turn);
   return result;
 }
 

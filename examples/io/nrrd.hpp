@@ -13,13 +13,15 @@
 
 namespace io {
 
+/// Where the file names its space, x runs to the patient's left, y to the back and z to the head.
 struct volume {
   std::array<int, 3> sizes{};  ///< Voxels along x, y and z.
-  /// Positive distances between voxel centres; 1 where the file gives none. Orientation is not kept.
+  /// Positive distances between voxel centres; 1 where the file gives none.
   std::array<float, 3> spacings{1, 1, 1};
   /// Voxel (x, y, z) is values[x + sizes[0] * (y + sizes[1] * z)]. NaN and infinity are kept.
   std::vector<float> values;
-  std::vector<std::string> warnings;  ///< For the user: unknown fields, and data past the last voxel.
+  std::vector<std::string>
+      warnings;  ///< For the user: unknown fields, oblique axes, and data past the last voxel.
 };
 
 inline constexpr std::uint64_t default_max_voxels = 0x7FFFFFFF;

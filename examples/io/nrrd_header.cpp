@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <limits>
 #include <map>
+#include <optional>
 
 #include "examples/io/nrrd_text.hpp"
 
@@ -37,10 +38,10 @@ struct field_table {
 
 field_table take_fields(std::string_view& bytes, std::vector<std::string>& warnings) {
   constexpr std::string_view used =
-      "type dimension sizes encoding endian spacings spacedirections kinds datafile lineskip byteskip";
+      "type dimension sizes encoding endian spacings space spacedirections kinds datafile lineskip byteskip";
   constexpr std::string_view unused =
       "content number blocksize min max oldmin oldmax sampleunits thicknesses axismins axismaxs centers "
-      "centerings labels units space spacedimension spaceunits spaceorigin measurementframe";
+      "centerings labels units spacedimension spaceunits spaceorigin measurementframe";
   field_table fields;
   while (!bytes.empty()) {
     const std::string_view line = take_line(bytes);
@@ -100,76 +101,107 @@ nrrd_encoding parse_encoding(std::string_view text) {
   throw error(quote(text) + " is unsupported; use raw, gzip or text");
 }
 
-/// The length of each "(x,y,z)", and NaN for each "none".
-std::vector<double> direction_lengths(std::string_view text) {
-  std::vector<double> lengths;
+/// Each "(x,y,z)", or nothing for "none". A fourth component is time, and is left out.
+std::vector<std::optional<direction>> parse_directions(std::string_view text) {
+  std::vector<std::optional<direction>> directions;
   while (!(text = trim(text)).empty()) {
     if (lower_case(text.substr(0, 4)) == "none") {
       text.remove_prefix(4);
-      lengths.push_back(std::nan(""));
+      directions.emplace_back();
       continue;
     }
     const std::size_t close = text.find(')');
     if (text[0] != '(' || close == std::string_view::npos)
       throw error("expected '(x,y,z)' or 'none' at " + quote(text));
-    double length = 0;
-    for (const auto word : words_of(text.substr(1, close - 1)))
-      length = std::hypot(length, parse_number(word));
-    lengths.push_back(length);
+    const auto words = words_of(text.substr(1, close - 1));
+    direction found{};
+    for (std::size_t a = 0; a < 3 && a < words.size(); ++a) found[a] = parse_number(words[a]);
+    const bool known = !std::isnan(found[0] + found[1] + found[2]);
+    directions.push_back(known ? std::optional(found) : std::nullopt);
     text.remove_prefix(close + 1);
   }
-  return lengths;
+  return directions;
+}
+
+struct file_axis {
+  int size = 0;
+  std::string_view kind = "none";
+  double spacing = std::nan("");  ///< NaN is the format's way to say "not known".
+  std::optional<direction> step = {};
+
+  /// How much the header says that this axis is one of space.
+  int signs_of_space() const {
+    const std::string name = lower_case(kind);
+    const int by_kind = is_among(name, "domain space") ? 1 : (is_among(name, "??? none") ? 0 : -4);
+    return by_kind + (std::isnan(spacing) ? 0 : 1) + (step && *step != direction{} ? 2 : 0);
+  }
+};
+
+/// A volume may be saved with one channel or one time step, on any axis. Where nothing says which, the first
+/// goes, and then the last.
+void keep_three_axes(std::vector<file_axis>& axes) {
+  const std::size_t dimension = axes.size();
+  while (axes.size() > 3) {
+    auto dropped = axes.end();
+    for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
+      if (axis->size != 1) continue;
+      if (dropped == axes.end() ||
+          axis->signs_of_space() < dropped->signs_of_space() + (dropped != axes.begin() ? 1 : 0))
+        dropped = axis;
+    }
+    if (dropped == axes.end()) break;
+    axes.erase(dropped);
+  }
+  if (axes.size() != 3)
+    throw error("dimension " + std::to_string(dimension) +
+                " is unsupported: a volume has 3 axes and one value per voxel");
 }
 
 void parse_axes(const field_table& fields, nrrd_header& header) {
   std::size_t dimension = 0;
   fields.required("dimension",
                   [&](auto text) { dimension = static_cast<std::size_t>(parse_integer(text, 1, 16)); });
-  const auto per_axis = [&](const auto& items) {
+  std::vector<file_axis> axes(dimension);
+  const auto each_axis = [&](const auto& items, const auto& set) {
     if (items.size() != dimension) {
       throw error("has " + std::to_string(items.size()) + " values, but the dimension is " +
                   std::to_string(dimension));
     }
-    return items;
+    for (std::size_t i = 0; i < dimension; ++i) set(axes[i], items[i]);
   };
-  std::vector<int> sizes;
   fields.required("sizes", [&](auto text) {
-    for (const auto word : per_axis(words_of(text)))
-      sizes.push_back(static_cast<int>(parse_integer(word, 1, max_int)));
+    each_axis(words_of(text), [](file_axis& axis, auto word) {
+      axis.size = static_cast<int>(parse_integer(word, 1, max_int));
+    });
   });
-
-  // A volume may be saved with one channel first, or with one time step last.
-  std::size_t first = 0, end = dimension;
-  const std::string_view spatial_kinds = "domain space time ??? none";
-  std::vector<std::string_view> kinds(dimension, "none");
-  fields.optional("kinds", [&](auto text) { kinds = per_axis(words_of(text)); });
-  while (end - first > 3 && sizes[first] == 1) ++first;
-  while (end - first > 3 && sizes[end - 1] == 1) --end;
-  if (end - first != 3)
-    throw error("dimension " + std::to_string(dimension) +
-                " is unsupported: a volume has 3 axes and one value per voxel");
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    header.sizes[axis] = sizes[first + axis];
-    if (header.sizes[axis] > 1 && !is_among(lower_case(kinds[first + axis]), spatial_kinds)) {
-      throw error("an axis of kind " + quote(kinds[first + axis]) +
-                  " is unsupported: a volume has one value per voxel");
-    }
-  }
-
-  const auto set_spacings = [&](const std::vector<double>& spacings) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const auto spacing = static_cast<float>(std::abs(spacings[first + axis]));
-      if (std::isnan(spacing)) continue;  // The format's way to say "not known".
-      if (!std::isnormal(spacing)) throw error("a spacing is zero or infinite");
-      header.spacings[axis] = spacing;
-    }
-  };
+  fields.optional("kinds", [&](auto text) {
+    each_axis(words_of(text), [](file_axis& axis, auto word) { axis.kind = word; });
+  });
   fields.optional("spacings", [&](auto text) {
-    std::vector<double> spacings;
-    for (const auto word : per_axis(words_of(text))) spacings.push_back(parse_number(word));
-    set_spacings(spacings);
+    each_axis(words_of(text), [](file_axis& axis, auto word) { axis.spacing = parse_number(word); });
   });
-  fields.optional("space directions", [&](auto text) { set_spacings(per_axis(direction_lengths(text))); });
+  fields.optional("space directions", [&](auto text) {
+    each_axis(parse_directions(text), [](file_axis& axis, const auto& step) { axis.step = step; });
+  });
+  keep_three_axes(axes);
+
+  std::array<direction, 3> steps{};
+  for (std::size_t a = 0; a < 3; ++a) {
+    const file_axis& axis = axes[a];
+    if (axis.size > 1 && !is_among(lower_case(axis.kind), "domain space time ??? none"))
+      throw error("an axis of kind " + quote(axis.kind) +
+                  " is unsupported: a volume has one value per voxel");
+    steps[a][a] = std::isnan(axis.spacing) ? 1 : axis.spacing;
+    steps[a] = axis.step.value_or(steps[a]);
+    header.sizes[a] = axis.size;
+    header.spacings[a] = static_cast<float>(std::hypot(steps[a][0], steps[a][1], steps[a][2]));
+    if (!std::isnormal(header.spacings[a]))
+      throw error(std::string("field '") + (axis.step ? "space directions" : "spacings") +
+                  "': a spacing is zero or infinite");
+  }
+  std::string_view space;
+  fields.optional("space", [&](auto text) { space = text; });
+  header.turn = find_orientation(steps, space, header.warnings);
 }
 
 /// Expands "slice%03d.raw FIRST LAST STEP". The pattern comes from a file, so printf never sees it.

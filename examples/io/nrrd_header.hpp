@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "examples/io/nrrd_orientation.hpp"
 #include "examples/io/scalar.hpp"
 
 namespace io::detail {
@@ -16,6 +17,7 @@ enum class nrrd_encoding { raw, gzip, text };
 struct nrrd_header {
   std::array<int, 3> sizes{};
   std::array<float, 3> spacings{1, 1, 1};
+  orientation turn;
   scalar_type type;
   nrrd_encoding encoding = nrrd_encoding::raw;
   std::int64_t line_skip = 0;

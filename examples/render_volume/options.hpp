@@ -3,13 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "examples/common/view_options.hpp"
+
 namespace viewer {
 
 struct options {
-  std::string volume, output = "volume.png", device;
-  int width = 1920, height = 1080;
-  float azimuth = 20, elevation = 15, roll = 0, zoom = 1;
-  std::optional<double> low, high;
+  std::string volume, output = "volume.png", device, mode = "shaded";
+  common::view_options view;
+  common::window_options window;
   float opacity = 1, background = 0.06f, step = 0.4f;
   int capacity = 1 << 23;
   bool fused = false, no_skipping = false;

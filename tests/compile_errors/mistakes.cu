@@ -130,6 +130,8 @@ void gpu_mistakes(const arrays& a) {
   check(gpu{}.for_each(a.floats.size(), host_item{}));
 #elif MISTAKE == 106  // a group has 1, 2, 4, 8, 16 or 32 lanes.
   static_cast<void>(warp_part<12>{});
+#elif MISTAKE == 107  // sorting on the GPU needs CUB, so include <marchkit/host/sort.cuh>.
+  check(sort_samples(gpu{}, a.samples, a.floats, a.ints, a.scratch));
 #else
   check(fill_grid(gpu{}, occupancy::full, a.grid));
 #endif

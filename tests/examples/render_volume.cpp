@@ -1,15 +1,10 @@
-#include <algorithm>
+#include <cmath>
 
-#include "examples/io/image.hpp"
-#include "tests/examples/program.hpp"
+#include "tests/examples/volumes.hpp"
 
 namespace {
 
 const std::string tiny = " --width 96 --height 64 ";
-
-std::string header(const std::string& type, const std::string& sizes, const std::string& encoding) {
-  return "NRRD0004\ntype: " + type + "\ndimension: 3\nsizes: " + sizes + "\nencoding: " + encoding + "\n";
-}
 
 /// Lone bright voxels, whose trilinear fringes reach into the neighbouring cells of the grid.
 std::string specks(int background, int bright) {
@@ -18,17 +13,9 @@ std::string specks(int background, int bright) {
   return text;
 }
 
-int difference(const program& app, const std::string& first, const std::string& second) {
-  const io::image a = io::read_image(app.file(first)), b = io::read_image(app.file(second));
-  REQUIRE(a.rgba.size() == b.rgba.size());
-  int largest = 0;
-  for (size_t i = 0; i < a.rgba.size(); ++i) largest = std::max(largest, std::abs(a.rgba[i] - b.rgba[i]));
-  return largest;
-}
-
-int lit_pixels(const io::image& picture) {
+int lit_pixels(const io::image& picture, int darkest = 60) {
   int count = 0;
-  for (size_t i = 0; i < picture.rgba.size(); i += 4) count += picture.rgba[i] > 60 ? 1 : 0;
+  for (size_t i = 0; i < picture.rgba.size(); i += 4) count += picture.rgba[i] > darkest ? 1 : 0;
   return count;
 }
 
@@ -72,6 +59,77 @@ TEST_SUITE("render_volume") {
     CHECK(difference(app, "a.png", "b.png") <= 1);
   }
 
+  TEST_CASE("a scanner's padding does not hide the subject") {
+    const program app(RENDER_VOLUME);
+    const auto scan = [](int padding, int shift) {
+      return cube_of(16, [=](int x, int y, int z) {
+        const double radius = std::hypot(x - 7.5, y - 7.5);
+        const int noise = (7 * x + 3 * y + z) % 9;
+        return radius > 8 ? padding : shift + noise + (std::hypot(radius, z - 7.5) < 4 ? 40 : -1000);
+      });
+    };
+    app.write("clean.nrrd", scan(-1000, 0));
+    app.succeeds("clean.nrrd -o clean.png" + tiny);
+    for (const auto& [padding, shift] :
+         {std::pair{-3024, 0}, {-32768, 0}, {-2000, 1024}, {63536, 1024}, {-1500, 0}}) {
+      app.write("v.nrrd", scan(padding, shift));
+      const outcome result = app.succeeds("v.nrrd -o a.png" + tiny);
+      CHECK(result.number_after("padding: ") == padding);
+      CHECK(std::fabs(result.number_after("--low ") - shift + 480) < 100);
+      CHECK(difference(app, "a.png", "clean.png") <= 1);
+    }
+    // A mask that follows the subject is its background.
+    app.write("masked.nrrd", cube_of(16, [](int x, int y, int z) {
+                return std::hypot(x - 8, y - 8, z - 8) < 7 ? 900 + 7 * x : 0;
+              }));
+    CHECK(app.succeeds("masked.nrrd -o a.png" + tiny).number_after("--low ") < 900);
+  }
+
+  TEST_CASE("every label of a label map is shown") {
+    const program app(RENDER_VOLUME);
+    app.write("one.nrrd", cube_of(16, [](int x, int, int z) { return x > 1 && z < 4 ? 200 : 0; }));
+    app.write("two.nrrd",
+              cube_of(16, [](int x, int, int z) { return x > 1 && z < 4 ? 200 : (z > 11 ? 1 : 0); }));
+    app.succeeds("one.nrrd -o one.png" + tiny);
+    CHECK(app.succeeds("two.nrrd -o two.png" + tiny).number_after("--low ") == 0.5);
+    CHECK(lit_pixels(io::read_image(app.file("two.png"))) >
+          1.5 * lit_pixels(io::read_image(app.file("one.png"))));
+  }
+
+  TEST_CASE("a volume that is stored upside down gives the same picture") {
+    const program app(RENDER_VOLUME);
+    const auto wedge = [](int x, int y, int z) { return x + 2 * y + 3 * z < 14 ? 9 : 0; };
+    app.write("up.nrrd", cube_of(8, wedge));
+    app.write("down.nrrd", cube_of(
+                               8, [&](int x, int y, int z) { return wedge(y, x, 7 - z); },
+                               "space: LPS\nspace directions: (0,1,0) (1,0,0) (0,0,-1)\n"));
+    app.succeeds("up.nrrd -o up.png" + tiny);
+    app.succeeds("down.nrrd -o down.png" + tiny);
+    CHECK(difference(app, "up.png", "down.png") == 0);
+  }
+
+  TEST_CASE("the isosurface and the radiograph of a ball have its size and thickness") {
+    const program app(RENDER_VOLUME);
+    const auto depth = [](int x, int y, int z) { return 12 - std::hypot(x - 15.5, y - 15.5, z - 15.5); };
+    app.write("smooth.nrrd",
+              cube_of(32, [&](int x, int y, int z) { return static_cast<int>(1000 * depth(x, y, z)); }));
+    const std::string scene =
+        "smooth.nrrd --width 129 --height 129 --azimuth 0 --elevation 0 --background 0 ";
+    app.succeeds(scene + "--low 0 --mode iso -o iso.png");
+    app.succeeds(scene + "--low 0 --mode iso --no-skipping -o full.png");
+    CHECK(difference(app, "iso.png", "full.png") <= 1);
+    // The camera is 5 sqrt(3) half sides away, and the box's near face fills the picture.
+    const double distance = 5 * std::sqrt(3.0),
+                 radius = 64.5 * (distance - 1) * std::tan(std::asin(0.75 / distance));
+    CHECK(lit_pixels(io::read_image(app.file("iso.png")), 0) ==
+          doctest::Approx(3.14159 * radius * radius).epsilon(0.02));
+    app.succeeds(scene + "--low -500 --high 500 --opacity 0.5 --mode xray -o xray.png");
+    const io::image film = io::read_image(app.file("xray.png"));
+    const auto shade = [&](size_t x) { return film.rgba[4 * (size_t{64} * 129 + x)]; };
+    CHECK(std::fabs(shade(64) - 255 * (1 - std::exp(-1.0))) < 2);
+    CHECK((shade(64) > shade(90) && shade(90) > shade(103) && shade(103) > 0 && shade(120) == 0));
+  }
+
   TEST_CASE("a single voxel, and values that are not finite, are drawn; warnings are printed") {
     const program app(RENDER_VOLUME);
     app.write("one.nrrd", header("float", "1 1 1", "ascii") + "colour: blue\n\n7");
@@ -98,6 +156,7 @@ TEST_SUITE("render_volume") {
     app.fails("good.nrrd -o absent/a.png" + tiny, "absent/a.png");
     app.fails("--width 0", "--width");
     app.fails("--step nan", "--step");
+    app.fails("--mode mesh", "--mode");
     app.fails("--device tpu", "--device");
     CHECK(!std::filesystem::exists(app.file("volume.png")));
   }
@@ -114,4 +173,9 @@ TEST_CASE("the GPU's picture is within 2 of the CPU's" * doctest::test_suite("re
   CHECK(packed.number_after("pixels, ") == reference.number_after("pixels, "));
   CHECK(difference(app, "cpu.png", "packed.png") <= 2);
   CHECK(difference(app, "cpu.png", "fused.png") <= 2);
+  for (const std::string mode : {"--mode iso", "--mode xray"}) {
+    app.succeeds(size + mode + " --device gpu -o gpu.png");
+    app.succeeds(size + mode + " --device cpu -o cpu.png");
+    CHECK(difference(app, "cpu.png", "gpu.png") <= 2);
+  }
 }

@@ -19,7 +19,7 @@ for reader in "${readers[@]}"; do
   io=$root/examples/io
   case $reader in
     npy) inputs=() ;;
-    nrrd) inputs=("$io/nrrd.cpp" "$io/nrrd_header.cpp" -lz) ;;
+    nrrd) inputs=("$io/nrrd.cpp" "$io/nrrd_header.cpp" "$io/nrrd_orientation.cpp" -lz) ;;
     image) inputs=("$io/image.cpp" "$io/png.cpp" "$io/jpeg.cpp" -lpng -ljpeg) ;;
     transforms) inputs=("$io/transforms.cpp") ;;
     *) die "unknown reader '$reader'; use npy, nrrd, image or transforms" ;;

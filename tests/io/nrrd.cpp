@@ -1,6 +1,8 @@
 #include "examples/io/nrrd.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "tests/io/fixtures.hpp"
 
@@ -90,9 +92,61 @@ TEST_CASE("nrrd: spacings") {
   CHECK(parse(header).spacings == spacings{1, 1, 1});
   CHECK(parse(header + "spacings: 0.5 -2 NaN\n").spacings == spacings{0.5f, 2, 1});
   CHECK(parse(header + "space directions: (3,-4,0) ( 0, 0, 2.5e-1 )(0,-2,0)\n").spacings ==
-        spacings{5, 0.25f, 2});
+        spacings{5, 2, 0.25f});
   const std::string channel = replaced(header, "3\nsizes: 1", "4\nsizes: 1 1");
   CHECK(parse(channel + "space directions: none (2,0,0) (0,3,0) (0,0,4)\n").spacings == spacings{2, 3, 4});
+}
+
+TEST_CASE("nrrd: every order and direction of the axes gives the same volume") {
+  const std::array<int, 3> sizes{2, 3, 4};
+  floats counting(24);
+  std::iota(counting.begin(), counting.end(), 0.0f);
+  std::array<int, 3> along{0, 1, 2};  // For each axis of the file.
+  do {
+    for (int flips = 0; flips < 16; ++flips) {
+      const bool ras = flips >= 8;
+      std::string text = "NRRD0005\ntype: uchar\ndimension: 3\nencoding: text\nspace: ", lengths = "\nsizes:",
+                  voxels;
+      text += ras ? "RAS\nspace directions:" : "left-posterior-superior\nspace directions:";
+      for (const int a : along) {
+        const int step = (a + 1) * ((flips >> a & 1) != 0 ? -1 : 1) * (ras && a < 2 ? -1 : 1);
+        for (int c = 0; c < 3; ++c) text += (c == 0 ? " (" : ",") + std::to_string(c == a ? step : 0);
+        text += ")";
+        lengths += " " + std::to_string(sizes[a]);
+      }
+      for (int i = 0; i < 24; ++i) {
+        int rest = i, place[3] = {};
+        for (const int a : along) {
+          place[a] = (flips >> a & 1) != 0 ? sizes[a] - 1 - rest % sizes[a] : rest % sizes[a];
+          rest /= sizes[a];
+        }
+        voxels += std::to_string(place[0] + 2 * place[1] + 6 * place[2]) + " ";
+      }
+      const io::volume volume = parse(text.append(lengths) + "\n", voxels);
+      CHECK(volume.values == counting);
+      CHECK((volume.sizes == sizes && volume.spacings == spacings{1, 2, 3} && volume.warnings.empty()));
+    }
+  } while (std::next_permutation(along.begin(), along.end()));
+  CHECK(parse(header + "spacings: 1 -1 1\n").values == floats{3338, 2573, 3, 2, -5, 4});
+  CHECK(parse(header + "space directions: (1,0,0) (0,0.866,0.5) (0,-0.5,0.866)\n")
+            .warnings.at(0)
+            .find("oblique by up to 30") != std::string::npos);
+  CHECK(parse(header + "space: sideways\n").warnings.at(0).find("'sideways' is unknown") !=
+        std::string::npos);
+}
+
+TEST_CASE("nrrd: of four axes, the one that is not of space is dropped") {
+  for (const char* axes :
+       {"1 2 3 1\nspace directions: (1,0,0) (0,2,0) (0,0,3) none",
+        "1 2 3 1\nkinds: domain domain domain list\nspacings: 1 2 3 1",
+        "1 2 3 1\nkinds: space space space time\nspacings: 1 2 3 40", "1 2 3 1\nspacings: 1 2 3 nan",
+        "1 2 1 3\nspace directions: (1,0,0) (0,2,0) none (0,0,3)",
+        "1 2 3 1\nspace directions: (1,0,0,0) (0,2,0,0) (0,0,3,0) (0,0,0,9)", "1 1 2 3\nspacings: 7 1 2 3"}) {
+    INFO(std::string(axes));
+    const io::volume volume = parse(replaced(header, "3\nsizes: 1 2 3", std::string("4\nsizes: ") + axes));
+    check_expected(volume);
+    CHECK(volume.spacings == spacings{1, 2, 3});
+  }
 }
 
 TEST_CASE("nrrd: skips") {

@@ -1,4 +1,4 @@
-marchkit_program(reference_cases main.cu marching.cu compositing.cu scans.cu proposals.cu)
+marchkit_program(reference_cases main.cu marching.cu compositing.cu scans.cu proposals.cu volumes.cu)
 target_link_libraries(reference_cases PRIVATE marchkit_test_backends)
 set_target_properties(reference_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 

@@ -22,8 +22,8 @@ void find_cases(const fs::path& folder, bool top, std::set<fs::path>& cases) {
 class runner {
  public:
   runner() {
-    for (const auto family :
-         {marching_operations, compositing_operations, scan_operations, proposal_operations})
+    for (const auto family : {marching_operations, compositing_operations, scan_operations,
+                              proposal_operations, volume_operations})
       operations_.merge(family());
   }
 

@@ -65,5 +65,6 @@ operation_table marching_operations();
 operation_table compositing_operations();
 operation_table scan_operations();
 operation_table proposal_operations();
+operation_table volume_operations();
 
 }  // namespace reference

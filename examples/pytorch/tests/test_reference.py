@@ -12,6 +12,9 @@ from marchkit_torch import nerfacc05 as v5
 from support import close
 
 CASES = Path(__file__).resolve().parents[3] / "tests/reference/cases"
+# Neither of nerfacc's interfaces has these operations.
+HEADERS_ONLY = ("line_integral", "render_volume", "first_crossing", "sort_samples")
+NAMES = sorted(folder.name for folder in CASES.iterdir() if folder.name.split(".")[0] not in HEADERS_ONLY)
 
 
 def check_gradients(outputs, upstream, inputs, expected):
@@ -180,7 +183,7 @@ def interlevel(c):
     check_gradients(loss, c.grad_loss, c.proposal_cdf, [c.out_grad_proposal_cdf])
 
 
-@pytest.mark.parametrize("name", sorted(folder.name for folder in CASES.iterdir()))
+@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.filterwarnings("ignore:the grid is empty", "ignore:rays were cut short")
 def test_case(device, name):
     case = SimpleNamespace(

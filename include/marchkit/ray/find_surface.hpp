@@ -107,7 +107,7 @@ class region_walk {
       : left_(intersect(r, grid.region)), ending_(r.valid() ? ray_end::complete : ray_end::invalid) {
     left_ = {fmaxf(left_.t_enter, r.t_min), fminf(left_.t_exit, r.t_max)};
   }
-  MARCHKIT_INLINE void start_from(float t) { left_.t_enter = t; }
+  MARCHKIT_INLINE void start_from(float t) { left_.t_enter = fmaxf(left_.t_enter, t); }
   MARCHKIT_INLINE bool advance() const { return left_.t_enter < left_.t_exit; }
   MARCHKIT_INLINE float t_start() const { return left_.t_enter; }
   MARCHKIT_INLINE float t_end() const { return fminf(left_.t_exit, 3e38f); }

@@ -125,6 +125,39 @@ BACKEND_TEST("pinhole rays go through pixel centres in both conventions") {
               std::vector<double>{-1, 0, 0, -1 / 3.0, 2 / 3.0, 2 / 3.0});
 }
 
+BACKEND_TEST("orthographic rays are parallel, and equirectangular ones go all round") {
+  // At (3, 0, 0) and facing the origin, so right is +y and up is +z.
+  const mk::pose facing = mk::pose::look_at({3, 0, 0}, vec3(), {0, 0, 1});
+  auto origins = on.template allocate<vec3>(8), directions = on.template allocate<vec3>(8);
+  on.run([&] {
+    return mk::camera_rays(on.executor, mk::orthographic_camera{4, 2, 0.5f, 2.0f, facing}, origins,
+                           directions);
+  });
+  std::vector<double> places, around;
+  const double pi = std::acos(-1.0);
+  for (const double up : {1, -1}) {
+    for (const double right : {-0.75, -0.25, 0.25, 0.75}) {
+      places.insert(places.end(), {3, right, up});
+      around.insert(around.end(), {-std::cos(pi * right) * std::sqrt(0.5),
+                                   std::sin(pi * right) * std::sqrt(0.5), up * std::sqrt(0.5)});
+    }
+  }
+  CHECK_CLOSE(flat(origins.to_host()), places);
+  CHECK(directions.to_host() == std::vector<vec3>(8, {-1, 0, 0}));
+  on.run([&] {
+    return mk::camera_rays(on.executor, mk::equirectangular_camera{4, 2, facing}, origins, directions);
+  });
+  CHECK(origins.to_host() == std::vector<vec3>(8, {3, 0, 0}));
+  CHECK_CLOSE(flat(directions.to_host()), around);
+  CHECK(refused(
+      mk::camera_rays(on.executor, mk::orthographic_camera{4, 2, 0.0f, 1.0f, facing}, origins, directions),
+      "camera"));
+  CHECK(refused(mk::camera_rays(on.executor, mk::equirectangular_camera{-4, -2, facing}, origins, directions),
+                "camera"));
+  CHECK(refused(mk::camera_rays(on.executor, mk::equirectangular_camera{4, 3, facing}, origins, directions),
+                "origins"));
+}
+
 BACKEND_TEST("contraction, its inverse and its gradient match float64") {
   dice draw(2);
   std::vector<vec3> host_points{uneven_box.center()}, host_grads;

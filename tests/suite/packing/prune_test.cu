@@ -198,7 +198,7 @@ BACKEND_TEST("prune refuses bad arguments") {
                 "options.early_stop_eps"));
   CHECK(refused(mk::compute_visibility(ex, rays.samples, source, {0.0f, std::nanf("")}, mask, {}),
                 "options.alpha_threshold"));
-  CHECK(refused(mk::gather_samples(ex, mk::segments::dense(2, 3), out.sources, rays.t_starts, rays.t_ends),
-                "kept"));
+  CHECK(refused(mk::gather_samples(ex, mk::segments::dense(-2, 3), out.sources, rays.t_starts, rays.t_ends),
+                "samples.offsets"));
   CHECK((untouched(out.sources) && untouched(mask)));
 }

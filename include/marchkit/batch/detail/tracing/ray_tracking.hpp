@@ -3,6 +3,7 @@
 // Tracking and its candidates, with a thread for each ray. A ray's draws follow from each other, so lanes
 // cannot share it.
 
+#include "../../../core/atomic.hpp"
 #include "../../../ray/tracking.hpp"
 #include "../live_rows.hpp"
 #include "../march/sample_sink.hpp"

@@ -5,19 +5,26 @@
 #include <cmath>
 #include <marchkit/marchkit.hpp>
 
-#include "examples/render_volume/options.hpp"
+#include "examples/common/view_options.hpp"
 
-namespace viewer {
+namespace common {
 
 using marchkit::vec3;
 
-/// Orbits a box that is centred on the origin, with z up. At zoom 1, the box just fits the picture.
-inline marchkit::camera frame_box(const marchkit::box& bounds, const options& view) {
-  constexpr float degree = 3.14159265f / 180.0f;
-  const float azimuth = view.azimuth * degree, elevation = view.elevation * degree, roll = view.roll * degree;
-  const vec3 level_right{std::cos(azimuth), std::sin(azimuth), 0.0f};
-  const vec3 back =
-      vec3{level_right.y, -level_right.x, 0.0f} * std::cos(elevation) + vec3{0.0f, 0.0f, std::sin(elevation)};
+inline constexpr float degree = 3.14159265f / 180.0f;
+
+/// From the origin towards something at these angles, with z up. An azimuth of 0 is on the side of -y.
+inline vec3 direction_at(float azimuth, float elevation) {
+  const float level = std::cos(elevation * degree);
+  return {level * std::sin(azimuth * degree), -level * std::cos(azimuth * degree),
+          std::sin(elevation * degree)};
+}
+
+/// Orbits a box that is centred on the origin. At zoom 1, the box just fits the picture.
+inline marchkit::camera frame_box(const marchkit::box& bounds, const view_options& view) {
+  const float roll = view.roll * degree;
+  const vec3 level_right = direction_at(view.azimuth + 90, 0),
+             back = direction_at(view.azimuth, view.elevation);
   const vec3 right = level_right * std::cos(roll) + cross(back, level_right) * std::sin(roll);
   marchkit::pose pose;
   pose.x_axis = right;
@@ -40,4 +47,4 @@ inline vec3 key_light(const marchkit::pose& camera) {
   return camera.z_axis + 0.55f * camera.y_axis - 0.5f * camera.x_axis;
 }
 
-}  // namespace viewer
+}  // namespace common
