@@ -1,6 +1,10 @@
-marchkit_program(marchkit_bench main.cu workload.cpp cell_rows.cu channel_rows.cu composite_rows.cu cub_rows.cu
-                 grid_rows.cu march_rows.cu march_variant_rows.cu render_rows.cu segment_rows.cu training_rows.cu)
+file(GLOB rows CONFIGURE_DEPENDS *_rows.cu)
+marchkit_program(marchkit_bench main.cu workload.cpp ${rows})
 target_link_libraries(marchkit_bench PRIVATE benchmark::benchmark)
+if(TARGET marchkit_example_io)
+  target_link_libraries(marchkit_bench PRIVATE marchkit_example_io)
+  set_source_files_properties(workload.cpp PROPERTIES COMPILE_DEFINITIONS BENCH_READS_NRRD)
+endif()
 
 # Every row checks its own output, so a small run is a test.
 add_test(NAME bench.rows COMMAND marchkit_bench --device cpu --scale 0.002

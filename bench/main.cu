@@ -12,15 +12,17 @@ namespace {
 
 void print_help() {
   std::printf(
-      "marchkit_bench [--workloads DIR] [--device cpu|gpu] [--scale X] [Google Benchmark's options]\n"
+      "marchkit_bench [--workloads DIR] [--volume FILE] [--device cpu|gpu] [--scale X] [Google Benchmark's "
+      "options]\n"
       "  --workloads DIR  a folder of workloads; without it they are procedural\n"
+      "  --volume FILE    a NRRD file for the tracking and surface rows; without it, a procedural one\n"
       "  --device         default: the GPU if there is one. CPU rows start with cpu/\n"
       "  --scale X        shrinks the procedural inputs, for a quick run\n"
       "  --benchmark_filter=REGEX, --benchmark_list_tests, --benchmark_out=FILE.json and so on\n");
 }
 
 struct settings {
-  std::string workloads, device;
+  std::string workloads, volume, device;
   double scale = 1.0;
 };
 
@@ -28,11 +30,12 @@ settings parse(int argc, char** argv) {
   settings chosen;
   for (int i = 1; i < argc; ++i) {
     const std::string argument = argv[i], name = argument.substr(0, argument.find('='));
-    if (name != "--workloads" && name != "--device" && name != "--scale")
+    if (name != "--workloads" && name != "--volume" && name != "--device" && name != "--scale")
       throw std::runtime_error("unknown option " + name);
     if (name == argument && i + 1 == argc) throw std::runtime_error(name + " needs a value");
     const std::string value = name == argument ? argv[++i] : argument.substr(name.size() + 1);
     if (name == "--workloads") chosen.workloads = value;
+    if (name == "--volume") chosen.volume = value;
     if (name == "--device") chosen.device = value;
     if (name == "--scale") chosen.scale = std::strtod(value.c_str(), nullptr);
   }
@@ -89,6 +92,7 @@ template <class Executor>
 int run(context<Executor> shared, const settings& chosen) {
   shared.workloads =
       chosen.workloads.empty() ? procedural_workloads(chosen.scale) : read_workloads(chosen.workloads);
+  shared.volume = chosen.volume.empty() ? procedural_scan(128) : read_scan(chosen.volume);
   add_copy_row(shared);
   add_march_rows(shared);
   add_cell_rows(shared);
@@ -98,6 +102,12 @@ int run(context<Executor> shared, const settings& chosen) {
   add_training_rows(shared);
   add_march_variant_rows(shared);
   add_grid_exchange_rows(shared);
+  add_projection_rows(shared);
+  add_volume_rows(shared);
+  add_render_training_rows(shared);
+  add_tracking_rows(shared);
+  add_surface_rows(shared);
+  add_order_rows(shared);
   if constexpr (Executor::group_size > 1) {
     add_channel_rows(shared);
     add_cub_rows(shared);

@@ -1,50 +1,11 @@
 #include <marchkit/batch/composite.hpp>
 #include <marchkit/batch/render.hpp>
 
+#include "bench/fields.hpp"
 #include "bench/rows.hpp"
 
 namespace bench {
 namespace {
-
-/// Density interpolated between cell centres, and colour from position.
-struct trilinear_field {
-  const float* cells;
-  mk::ivec3 size;
-  mk::vec3 lo, inverse_extent;
-
-  trilinear_field(const mk::grid_shape& shape, const float* density)
-      : cells(density),
-        size(shape.resolution),
-        lo(shape.bounds.lo),
-        inverse_extent(mk::vec3(1.0f) / shape.bounds.size()) {}
-
-  MARCHKIT_HOST_DEVICE mk::radiance operator()(const mk::sample& s) const {
-    const mk::vec3 unit = (s.position - lo) * inverse_extent;
-    const axis x(unit.x, size.x), y(unit.y, size.y), z(unit.z, size.z);
-    const int first = (x.cell * size.y + y.cell) * size.z + z.cell;
-    const float* const corner = cells + first;
-    const auto line = [&](const float* at) { return z.mix(at[0], at[1]); };
-    const auto plane = [&](const float* at) { return y.mix(line(at), line(at + size.z)); };
-    const int plane_stride = size.y * size.z;
-    mk::radiance result;
-    result.density = x.mix(plane(corner), plane(corner + plane_stride));
-    result.color = unit;
-    return result;
-  }
-
-  struct axis {
-    int cell;
-    float fraction;
-
-    MARCHKIT_HOST_DEVICE axis(float unit, int cells) {
-      const float position = fmaxf(fmaf(unit, static_cast<float>(cells), -0.5f), 0.0f);
-      const float first = fminf(floorf(position), static_cast<float>(cells - 2));
-      cell = static_cast<int>(first);
-      fraction = fminf(position - first, 1.0f);
-    }
-    MARCHKIT_HOST_DEVICE float mix(float a, float b) const { return fmaf(fraction, b - a, a); }
-  };
-};
 
 /// The same density, and colour from a layer of ReLUs over position and density: about 200 instructions in
 /// all. No term depends on the ray alone, so a fused kernel cannot hoist any of them.
@@ -166,24 +127,6 @@ void march_ray(row<Executor>& r, const workload& load) {
       [&] { verify_picture<trilinear_field>(load, early_stop_eps, drawn); });
 }
 
-/// The field's own launch in the packed path, with a thread for each sample.
-struct sample_shader {
-  heavy_field field;
-  const mk::vec3* positions = nullptr;
-  float* density = nullptr;
-  mk::vec3* colors = nullptr;
-
-  explicit sample_shader(const heavy_field& shaded) : field(shaded) {}
-
-  MARCHKIT_HOST_DEVICE void operator()(int64_t i) const {
-    mk::sample s;
-    s.position = positions[i];
-    const mk::radiance value = field(s);
-    density[i] = value.density;
-    colors[i] = value.color;
-  }
-};
-
 /// March, field and composite. It evaluates every sample, since it knows no density until it has.
 template <class Executor>
 void render_packed(row<Executor>& r, const workload& load) {
@@ -194,10 +137,8 @@ void render_packed(row<Executor>& r, const workload& load) {
   auto positions = mk::make_buffer<mk::vec3>(r.executor, n),
        colors = mk::make_buffer<mk::vec3>(r.executor, n);
   auto density = mk::make_buffer<float>(r.executor, n);
-  sample_shader shader(heavy_field(load.shape, in.density.data()));
-  shader.positions = positions.data();
-  shader.density = density.data();
-  shader.colors = colors.data();
+  const sample_shader<heavy_field> shader{
+      {load.shape, in.density.data()}, positions.data(), density.data(), colors.data()};
   picture<Executor> drawn(r.executor, samples.rays());
   mk::composite_outputs output;
   output.color = drawn.color;
@@ -218,8 +159,7 @@ void render_packed(row<Executor>& r, const workload& load) {
 template <class Executor>
 void add_render_rows(context<Executor>& shared) {
   for (const workload& load : shared.workloads) {
-    const mk::ivec3 size = load.shape.resolution;
-    if (load.density.empty() || std::min({size.x, size.y, size.z}) < 2) continue;
+    if (load.density.empty()) continue;
     add_row(shared, "render/" + load.name, [&load](row<Executor>& r) { render<trilinear_field>(r, load); });
     add_row(shared, "march_ray/" + load.name, [&load](row<Executor>& r) { march_ray(r, load); });
     add_row(shared, "heavy_field/render/" + load.name,

@@ -18,6 +18,7 @@ struct context {
   std::string prefix;  ///< Of each row's name.
   double scale = 1.0;  ///< Shrinks the inputs that the benchmark makes itself.
   std::vector<workload> workloads = {};
+  scan volume = {};
   double copy_rate = 0.0;  ///< Bytes read plus written per second by a large copy.
   int failures = 0;
 
@@ -84,6 +85,13 @@ inline void expect_close(double actual, double expected, const char* what, doubl
                          double relative = 1e-4) {
   if (std::fabs(actual - expected) <= 1e-5 + relative * std::fmax(std::fabs(expected), magnitude)) return;
   expect(false, std::string(what) + " is " + std::to_string(actual) + ", not " + std::to_string(expected));
+}
+
+/// 200 rows out of `count`, which are the same on every run.
+inline std::vector<int64_t> rows_to_check(int64_t count) {
+  std::vector<int64_t> rows(count > 0 ? 200 : 0);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = static_cast<int64_t>(mk::random_bits(3, 0, i) % count);
+  return rows;
 }
 
 /// One ray's samples on the host, composited in double.
@@ -206,6 +214,18 @@ template <class Executor>
 void add_grid_exchange_rows(context<Executor>& shared);
 template <class Executor>
 void add_cub_rows(context<Executor>& shared);
+template <class Executor>
+void add_projection_rows(context<Executor>& shared);
+template <class Executor>
+void add_volume_rows(context<Executor>& shared);
+template <class Executor>
+void add_render_training_rows(context<Executor>& shared);
+template <class Executor>
+void add_tracking_rows(context<Executor>& shared);
+template <class Executor>
+void add_surface_rows(context<Executor>& shared);
+template <class Executor>
+void add_order_rows(context<Executor>& shared);
 
 }  // namespace bench
 

@@ -39,6 +39,32 @@ std::vector<T> fetch(const mk::buffer<T, Executor>& array, int64_t first, int64_
   return host;
 }
 
+template <class Executor>
+double dot(const mk::buffer<float, Executor>& a, const mk::buffer<float, Executor>& b) {
+  const std::vector<float> x = a.to_host(), y = b.to_host();
+  double sum = 0;
+  for (size_t i = 0; i < x.size(); ++i) sum += double{x[i]} * y[i];
+  return sum;
+}
+
+template <class T>
+struct zero_fill {
+  T* values;
+  MARCHKIT_HOST_DEVICE void operator()(int64_t i) const { values[i] = T{}; }
+};
+
+/// What the baselines scatter with. Its sums depend on the order of arrival.
+MARCHKIT_INLINE void add_float(float* sum, float term) {
+#if defined(__CUDA_ARCH__)
+  atomicAdd(sum, term);
+#else
+#if defined(_OPENMP)
+#pragma omp atomic
+#endif
+  *sum += term;
+#endif
+}
+
 /// The workload's rays and grid.
 template <class Executor>
 struct scene {

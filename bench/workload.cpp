@@ -10,6 +10,9 @@
 #include <marchkit/host/ray_buffer.hpp>
 
 #include "examples/io/npy.hpp"
+#if defined(BENCH_READS_NRRD)
+#include "examples/common/volume_file.hpp"
+#endif
 
 namespace bench {
 namespace {
@@ -112,11 +115,6 @@ workload procedural_scene(const std::string& name, const mk::grid_shape& shape,
   return load;
 }
 
-mk::camera orbiting_camera(int size, float turn, float distance) {
-  const mk::vec3 eye = mk::vec3{0.87f * std::cos(turn), 0.5f, 0.87f * std::sin(turn)} * distance;
-  return mk::camera::pinhole(size, size, 1.39f * static_cast<float>(size), mk::pose::look_at(eye, {}));
-}
-
 workload with_random_rays(workload load, double count, float distance) {
   for (uint64_t i = 0; static_cast<double>(i) < count; ++i) {
     const mk::camera camera = orbiting_camera(1, 6.2832f * mk::random_uniform(1, 0, i), distance);
@@ -158,6 +156,32 @@ std::vector<workload> procedural_workloads(double scale) {
   return {with_random_rays(bounded, 16384 * scale, 4.0f), frame,
           with_random_rays(procedural_scene("cascade", cascade, cone), 8192 * scale, 2.0f),
           with_random_rays(procedural_scene("contracted", contracted, cone), 8192 * scale, 2.0f)};
+}
+
+scan read_scan(const std::string& path) {
+#if defined(BENCH_READS_NRRD)
+  const io::volume volume = common::load_volume(path, [] { return io::volume(); });
+  return {fs::path(path).stem().string(), common::layout_of(volume),
+          common::to_levels(volume.values, common::whole_range(volume.values), 0, 1)};
+#else
+  throw std::runtime_error(path + ": reading it needs a build with MARCHKIT_BUILD_EXAMPLES");
+#endif
+}
+
+scan procedural_scan(int side) {
+  scan result{"procedural", {{mk::vec3(-1.0f), mk::vec3(1.0f)}, {side, side, side}}, {}};
+  const mk::grid_geometry voxels(result.layout.shape());
+  result.values.resize(result.layout.voxels());
+  mk::check(mk::cpu{}.for_each(result.layout.voxels(), [&](int64_t i) {
+    const mk::vec3 center = voxels.point_in(voxels.cell_at(static_cast<int>(i))).point;
+    result.values[i] = std::fmin(0.002f + procedural_density(center, false) / 76.0f, 1.0f);
+  }));
+  return result;
+}
+
+mk::camera orbiting_camera(int size, float turn, float distance) {
+  const mk::vec3 eye = mk::vec3{0.87f * std::cos(turn), 0.5f, 0.87f * std::sin(turn)} * distance;
+  return mk::camera::pinhole(size, size, 1.39f * static_cast<float>(size), mk::pose::look_at(eye, {}));
 }
 
 workload shuffled(workload load) {

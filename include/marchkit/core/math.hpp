@@ -116,6 +116,15 @@ MARCHKIT_INLINE float add_product(float a, float b, float c) {
 #endif
 }
 
+/// The lesser of two floats, neither NaN. fminf() is one instruction on a GPU, but a library call on a CPU.
+MARCHKIT_INLINE float earlier(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return fminf(a, b);
+#else
+  return lesser(a, b);
+#endif
+}
+
 /// weight * x, where a weight of 0 wins even over an infinity.
 MARCHKIT_INLINE float weigh(float weight, float x) { return weight == 0.0f ? 0.0f : weight * x; }
 MARCHKIT_INLINE double weigh(double weight, double x) { return weight == 0.0 ? 0.0 : weight * x; }

@@ -39,7 +39,7 @@ class voxel_walk {
   MARCHKIT_INLINE float t_start() const { return t_; }
   /// Where the ray leaves the present cell. After the last cell, that is where it starts.
   MARCHKIT_INLINE float t_end() const {
-    return fminf(fminf(axes_[0].t_next, axes_[1].t_next), fminf(axes_[2].t_next, t_stop_));
+    return earlier(earlier(axes_[0].t_next, axes_[1].t_next), earlier(axes_[2].t_next, t_stop_));
   }
   /// It may be called after the last cell too, and then does nothing.
   MARCHKIT_INLINE void step() {

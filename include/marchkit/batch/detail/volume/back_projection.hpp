@@ -52,7 +52,7 @@ struct term_bounder : without_shared_memory {
 };
 
 struct back_projector : without_shared_memory {
-  static constexpr int resident_warps = 32;
+  static constexpr int resident_warps = 28;
 
   weighed_rays in;
   uint64_t* words;

@@ -48,7 +48,7 @@ struct line_integrator : without_shared_memory {
   static constexpr int width = known_channels == dynamic_channels ? 4 : lesser(known_channels, 4);
   /// The cells whose loads overlap. Summing them apart also keeps the longest ray from drifting.
   static constexpr int cells_at_once = 4;
-  static constexpr int resident_warps = width == 1 ? 40 : 24;
+  static constexpr int resident_warps = width == 1 ? 32 : 24;
 
   projected_rays batch;
   Volume volume;
