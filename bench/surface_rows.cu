@@ -45,13 +45,17 @@ struct near_beads {
 };
 
 template <class Executor>
-void sphere_trace(row<Executor>& r) {
+void sphere_trace(row<Executor>& r, bool jumps) {
   const viewed_scan<Executor> s(r.shared);
   const mk::box bounds{mk::vec3(-1.0f), mk::vec3(1.0f)};
   const mk::occupancy_grid grid(r.executor, {bounds, {64, 64, 64}}, near_beads{});
   auto t = mk::make_buffer<float>(r.executor, s.rays.size());
   r.measure(
-      28 * t.size(), [&] { return mk::sphere_trace(r.executor, s.rays, grid, beads{}, {}, {t}); },
+      28 * t.size(),
+      [&] {
+        return jumps ? mk::sphere_trace(r.executor, s.rays, grid, beads{}, {}, {t})
+                     : mk::sphere_trace(r.executor, s.rays, mk::no_grid{bounds}, beads{}, {}, {t});
+      },
       [&] {
         int differing = 0;  // A ray that grazes a bead may go either way.
         for (const int64_t i : rows_to_check(t.size())) {
@@ -102,7 +106,8 @@ void first_crossing(row<Executor>& r, const sample_set<Executor>& set, bool back
 template <class Executor>
 void add_surface_rows(context<Executor>& shared) {
   add_row(shared, "find_surface/" + shared.volume.name, isosurface<Executor>);
-  add_row(shared, "sphere_trace/beads", sphere_trace<Executor>);
+  add_row(shared, "sphere_trace/grid", [](row<Executor>& r) { sphere_trace(r, true); });
+  add_row(shared, "sphere_trace/no_grid", [](row<Executor>& r) { sphere_trace(r, false); });
   for (const bool backward : {false, true}) {
     add_sample_rows(
         shared, backward ? "first_crossing_backward" : "first_crossing",

@@ -18,7 +18,7 @@ struct viewed_scan {
   explicit viewed_scan(const context<Executor>& shared)
       : voxels(shared.executor, shared.volume.values),
         volume(shared.volume.layout, voxels),
-        ranges(shared.executor, volume, 4),
+        ranges(shared.executor, volume, 8),
         rays(shared.executor,
              orbiting_camera(static_cast<int>(std::ceil(1024 * std::sqrt(shared.scale))), 0.6f, 3.0f)) {}
 

@@ -106,7 +106,7 @@ void range_rows(row<Executor>& r, bool from_volume) {
   const scan& source = r.shared.volume;
   const mk::buffer voxels(r.executor, source.values);
   const mk::volume_view volume(source.layout, voxels);
-  mk::range_grid ranges(r.executor, volume, 4);
+  mk::range_grid ranges(r.executor, volume, 8);
   mk::occupancy_grid grid(r.executor, ranges.shape(), mk::occupancy::empty);
   const mk::value_range window{0.3f, 1.0f};
   const auto work = [&] {

@@ -76,12 +76,12 @@ void run(const options& given) {
   std::vector<float> errors(truth.size());
   std::transform(truth.begin(), truth.end(), found.begin(), errors.begin(),
                  [](float a, float b) { return std::fabs(a - b); });
-  std::printf("largest error: %g, in values from %g to %g\n",
-              *std::max_element(errors.begin(), errors.end()) * (range.high - range.low), range.low,
+  const float largest = *std::max_element(errors.begin(), errors.end());
+  std::printf("largest error: %g, in values from %g to %g\n", largest * (range.high - range.low), range.low,
               range.high);
-  const auto white = static_cast<float>(common::find_window(truth).high);
-  write_slices(folder / "slices.png", layout, {truth, found}, white);
-  write_slices(folder / "error.png", layout, {errors}, white / 10);
+  write_slices(folder / "slices.png", layout, {truth, found},
+               static_cast<float>(common::find_window(truth).high));
+  write_slices(folder / "error.png", layout, {errors}, largest);
   std::printf("wrote: radiograph.png, slices.png and error.png in %s\n", given.output.c_str());
 }
 

@@ -7,7 +7,7 @@ namespace scanner {
 
 struct options {
   std::string volume, output = "reconstruction", device;
-  int views = 180, iterations = 200;
+  int views = 180, iterations = 100;
   float seconds = 10, detail = 1.5f, distance = 4;
 };
 

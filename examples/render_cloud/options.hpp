@@ -13,7 +13,7 @@ struct options {
   common::window_options window;
   std::optional<int> paths;
   int bounces = 1000, seed = 0;
-  float density = 90, albedo = 0.995f, anisotropy = 0.7f, sun_azimuth = 95, sun_elevation = 35;
+  float density = 150, albedo = 0.995f, anisotropy = 0.7f, sun_azimuth = 95, sun_elevation = 35;
   bool furnace = false;
 };
 

@@ -26,10 +26,9 @@ status merge_samples(const Executor& executor, const ray_values& first, const ra
       [&](auto&& inspector) { return inspector.sorted("first.values", first.layout, first.values); });
   check.values(
       [&](auto&& inspector) { return inspector.sorted("second.values", second.layout, second.values); });
-  MARCHKIT_TRY(detail::run_segments(executor, check, first.layout,
-                                    detail::rank_operation{{}, first, second, false, order}));
-  MARCHKIT_TRY(detail::run_segments(executor, check, second.layout,
-                                    detail::rank_operation{{}, second, first, true, order}));
+  MARCHKIT_TRY(check.result());
+  MARCHKIT_TRY(executor.for_each(first.layout.capacity(), detail::rank_writer{first, second, false, order}));
+  MARCHKIT_TRY(executor.for_each(second.layout.capacity(), detail::rank_writer{second, first, true, order}));
   return executor.for_each(rays + 1,
                            detail::merged_offset_writer{first.layout, second.layout, offsets.data()});
 }

@@ -9,7 +9,7 @@ namespace marchkit {
 template <class Executor>
 class range_grid : detail::memory_owner {
  public:
-  /// Over the volume's box, with about `voxels_per_cell` along each side of a cell.
+  /// Over the volume's box, with about `voxels_per_cell` along each side of a cell. 8 suits tracking.
   template <class T>
   range_grid(Executor executor, const volume_view<T>& volume, int voxels_per_cell)
       : range_grid(executor, volume, coarse_shape(volume.layout(), voxels_per_cell)) {}

@@ -39,7 +39,8 @@ struct majorant_grid {
   }
 
   MARCHKIT_INLINE float operator[](int cell) const {
-    return fmaxf(detail::multiply_exact(entries[cell], scale), 0.0f);
+    // Unsigned, which spares a GPU the sign's extension.
+    return fmaxf(detail::multiply_exact(entries[static_cast<uint32_t>(cell)], scale), 0.0f);
   }
 };
 

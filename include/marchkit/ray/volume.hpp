@@ -150,7 +150,10 @@ class volume_view {
 
   volume_view() = default;
   MARCHKIT_INLINE volume_view(const volume_layout& layout, const view<T, Channels>& voxels)
-      : layout_(layout), voxels_(voxels), row_bytes_(static_cast<int>(voxels.row_stride() * sizeof(T))) {}
+      : layout_(layout), voxels_(voxels), row_bytes_(static_cast<int>(voxels.row_stride() * sizeof(T))) {
+    for (int a = 0; a < 3; ++a)
+      step_bytes_[a] = int64_t{layout.size()[a] > 1 ? layout.strides()[a] : 0} * row_bytes_;
+  }
   template <class U, int C, detail::enable_if<detail::view_converts<U, C, T, Channels>> = 0>
   MARCHKIT_INLINE volume_view(const volume_view<U, C>& other) : volume_view(other.layout(), other.voxels()) {}
 
@@ -160,12 +163,18 @@ class volume_view {
   MARCHKIT_INLINE int channels() const { return voxels_.channels(); }
   MARCHKIT_INLINE volume_view<T> channel(int c) const { return {layout_, voxels_.channel(c)}; }
 
-  MARCHKIT_INLINE float load(int row, int channel = 0) const { return load_beside(row, 0, channel); }
+  MARCHKIT_INLINE float load(int row, int channel = 0) const { return value_at(address_of(row, channel)); }
   MARCHKIT_INLINE float at(ivec3 voxel, int channel = 0) const { return load(layout_.row(voxel), channel); }
+  /// The corners are those of this layout.
   MARCHKIT_INLINE void load(const voxel_corners& corners, int channel, float (&values)[8]) const {
+    // Each address follows from an earlier one. From the first, their seven offsets would be kept in
+    // registers.
+    const char* addresses[8] = {address_of(corners.first_row, channel)};
     MARCHKIT_UNROLL
-    for (int i = 0; i < 8; ++i)
-      values[i] = load_beside(corners.first_row, corners.row(i) - corners.first_row, channel);
+    for (int i = 1; i < 8; ++i)
+      addresses[i] = addresses[i & (i - 1)] + step_bytes_[(i & 1) != 0 ? 2 : ((i & 2) != 0 ? 1 : 0)];
+    MARCHKIT_UNROLL
+    for (int i = 0; i < 8; ++i) values[i] = value_at(addresses[i]);
   }
 
   /// The voxel that holds p.
@@ -214,18 +223,19 @@ class volume_view {
   }
 
  private:
-  /// Only `row` differs between threads, so a GPU finds each address in one instruction.
-  MARCHKIT_INLINE float load_beside(int row, int rows_on, int channel) const {
-    const int64_t shared_part =
-        int64_t{rows_on} * row_bytes_ + channel * voxels_.channel_stride() * static_cast<int64_t>(sizeof(T));
-    const char* const address =
-        reinterpret_cast<const char*>(voxels_.base()) + shared_part + int64_t{row} * row_bytes_;
+  /// The row comes last, since only it differs between threads.
+  MARCHKIT_INLINE const char* address_of(int row, int channel) const {
+    return reinterpret_cast<const char*>(voxels_.base() + channel * voxels_.channel_stride()) +
+           int64_t{row} * row_bytes_;
+  }
+  MARCHKIT_INLINE static float value_at(const char* address) {
     return static_cast<float>(detail::decode(*reinterpret_cast<const detail::plain<T>*>(address)));
   }
 
   volume_layout layout_;
   view<T, Channels> voxels_;
   int row_bytes_ = 0;
+  int64_t step_bytes_[3] = {};
 };
 
 #if !defined(__CUDACC_RTC__)

@@ -4,8 +4,10 @@
 #include <marchkit/batch/distortion.hpp>
 #include <marchkit/batch/interlevel.hpp>
 #include <marchkit/batch/merge_parts.hpp>
+#include <marchkit/batch/merge_samples.hpp>
 #include <marchkit/batch/prune.hpp>
 #include <marchkit/batch/resample.hpp>
+#include <marchkit/batch/scatter.hpp>
 #include <marchkit/batch/search.hpp>
 #include <marchkit/exec/checked.hpp>
 #if defined(__CUDACC__)
@@ -112,5 +114,20 @@ BACKEND_TEST("checking mode names a repeated index") {
     check_verdict(on, host[0] < 0 ? "" : "options.order", [&](const auto& ex) {
       return mk::merge_parts(ex, 3, {{}, values}, {{}, mk::interleaved(indices, 3)}, {{}, out.first(1)});
     });
+  }
+}
+
+BACKEND_TEST("checking mode names a cell past the output, and keys that are not in order") {
+  const auto values = on.upload(floats{1, 2, 0, 3});
+  const auto cells = on.upload(std::vector<int32_t>{0, -1, 2, 1});
+  auto sums = on.template allocate<float>(3);
+  auto offsets = on.template allocate<int32_t>(3), order = on.template allocate<int32_t>(8);
+  auto scratch = on.template allocate<uint8_t>(mk::scatter_scratch_bytes(3));
+  for (const int n : {2, 3}) {
+    check_verdict(on, n == 2 ? "indices" : "",
+                  [&](const auto& ex) { return mk::scatter_add(ex, cells, values, sums.first(n), scratch); });
+    const mk::ray_values keys{mk::segments::dense(n - 1, 4 / (n - 1)), values};
+    check_verdict(on, n == 2 ? "first.values" : "",
+                  [&](const auto& ex) { return mk::merge_samples(ex, keys, keys, offsets.first(n), order); });
   }
 }

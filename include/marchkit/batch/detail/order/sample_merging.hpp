@@ -1,60 +1,49 @@
 #pragma once
 
-// Merges two ordered sets by rank: a sample's place is its place in its own set, plus the number of the other
-// set's samples on its ray that go before it.
+// Merges two ordered sets by rank, with a thread for each sample: its place is its place in its own set, plus
+// the number of the other set's samples on its ray that go before it.
 //
 // Invariant: a search stays within the ray's rows and a place within the output, whatever the keys and
 // offsets.
 
 #include "../../../core/bins.hpp"
-#include "../segments/segment_engine.hpp"
+#include "../../../group/scan.hpp"
+#include "../live_rows.hpp"
 
 namespace marchkit::detail {
 
-MARCHKIT_INLINE int rows_before(const segments& layout, int ray) {
-  return greater(layout.offset(ray) - layout.offset(0), 0);
+MARCHKIT_INLINE int rows_before(const segments& layout, int row) {
+  return greater(row - layout.offset(0), 0);
 }
 
 struct merged_offset_writer {
   segments first, second;
   int32_t* offsets;
 
-  MARCHKIT_INLINE void operator()(int64_t ray) const {
-    offsets[ray] = rows_before(first, static_cast<int>(ray)) + rows_before(second, static_cast<int>(ray));
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const auto ray = static_cast<int>(i);
+    offsets[ray] = rows_before(first, first.offset(ray)) + rows_before(second, second.offset(ray));
   }
 };
 
-struct rank_operation : segment_operation {
-  static constexpr bool needs_rays = true;
-
+struct rank_writer {
   ray_values own, other;
   bool is_second;
   view<int32_t> order;
 
-  template <class Group>
-  MARCHKIT_INLINE packet<float, items> load(const Group& /*group*/, nothing& /*shared*/,
-                                            const tile<items>& at) const {
-    return load_rows(own.values, at);
-  }
-
-  template <class Group, class Unused>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const packet<float, items>& keys, const Unused& /*before*/,
-                             const Unused& /*after*/) const {
-    const int first_source = is_second ? static_cast<int>(other.layout.capacity()) : 0;
-    MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
-      if (!at.has(j)) continue;
-      const uint32_t key = ordered_bits(keys[j]);
-      const int behind = group_search(single_lane{}, other.layout.offset(at.rays[j]),
-                                      other.layout.offset(at.rays[j] + 1), [&](int i) {
-                                        const uint32_t theirs = ordered_bits(other.values(i));
-                                        return is_second ? theirs > key : theirs >= key;
-                                      });
-      const int row = at.first + j;
-      order(greater(row - own.layout.offset(0), 0) + greater(behind - other.layout.offset(0), 0)) =
-          first_source + row;
-    }
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    if (!is_live(own.layout, i)) return;
+    const auto row = static_cast<int>(i);
+    const int ray = group_search(single_lane{}, 0, static_cast<int>(own.layout.rays()) - 1,
+                                 [&](int r) { return own.layout.offset(r + 1) > row; });
+    const uint32_t key = ordered_bits(own.values(row));
+    const int behind =
+        group_search(single_lane{}, other.layout.offset(ray), other.layout.offset(ray + 1), [&](int k) {
+          const uint32_t theirs = ordered_bits(other.values(k));
+          return is_second ? theirs > key : theirs >= key;
+        });
+    order(rows_before(own.layout, row) + rows_before(other.layout, behind)) =
+        row + (is_second ? static_cast<int>(other.layout.capacity()) : 0);
   }
 };
 
