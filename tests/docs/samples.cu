@@ -55,6 +55,43 @@ void add_scan(cpu ex, ray_batch rays, floats ranges, points hit_points, occupanc
 #include "cells_3.inc"
 }
 
+float sampled_volume(span<int16_t> voxels) {
+#include "volumes_1.inc"
+  return value;
+}
+
+void window_of_values(cpu ex, const volume_view<int16_t>& scan) {
+#include "volumes_2.inc"
+}
+
+void fitted_volume(cpu ex, const ray_batch& rays, const grid_view& grid, const volume_view<float>& density,
+                   span<uint64_t> words, const render_options& options, points grad_color,
+                   floats grad_voxels) {
+#include "compositing_1.inc"
+}
+
+void isosurface(cpu ex, const ray_batch& rays, const grid_view& grid, const volume_view<int16_t>& scan,
+                floats t) {
+#include "surfaces_1.inc"
+}
+
+void shadows(cpu ex, const ray_batch& rays, const volume_view<float>& voxels, uint64_t seed, uint64_t frame,
+             floats transmittance) {
+#include "tracking_1.inc"
+}
+
+void stored_candidates(cpu ex, const ray_batch& rays, const majorant_grid& majorants,
+                       const tracking_options& options, sample_buffer<cpu>& samples, points positions,
+                       floats rates, floats draws, floats density, const tracking_outputs& output,
+                       workspace<cpu>& scratch) {
+#include "tracking_2.inc"
+}
+
+void two_objects(cpu ex, const packed_samples& a, const packed_samples& b, span<int32_t> offsets,
+                 span<int32_t> order, floats t_starts, floats merged_starts) {
+#include "order_1.inc"
+}
+
 #if defined(__CUDACC__)
 status checking_mode(cudaStream_t stream) {
 #include "errors_1.inc"

@@ -116,9 +116,10 @@ status scatter_terms(const Executor& executor, int64_t items, int terms_per_item
   uint64_t* words = nullptr;
   MARCHKIT_TRY(take_zeroed_words(executor, sums + (sums + 1) / 2, arena, words));
   const own_units units{reinterpret_cast<uint32_t*>(words + sums), bits_of_term(items * terms_per_item)};
-  for (const bool measuring : {true, false})
-    MARCHKIT_TRY(
-        executor.for_each(items, term_pass<Terms>{terms, words, units, output.channels(), measuring}));
+  term_pass<Terms> pass{terms, words, units, output.channels(), /*measuring=*/true};
+  MARCHKIT_TRY(executor.for_each(items, pass));
+  pass.measuring = false;
+  MARCHKIT_TRY(executor.for_each(items, pass));
   return executor.for_each(rows, sum_rounding<own_units, Rows, T>{words, units, row_of, output});
 }
 
