@@ -14,11 +14,12 @@
 namespace bench {
 namespace {
 
-/// `rows`, in a stable order of their keys, must be the rows of `order` from `first` on.
+/// `rows`, in the order of their keys and then their numbers, must be the rows of `order` from `first` on.
 template <class Executor, class Key>
 void expect_order(const mk::buffer<int32_t, Executor>& order, int first, std::vector<int32_t> rows,
                   const Key& key_of) {
-  std::stable_sort(rows.begin(), rows.end(), [&](int32_t a, int32_t b) { return key_of(a) < key_of(b); });
+  std::sort(rows.begin(), rows.end(),
+            [&](int32_t a, int32_t b) { return std::pair(key_of(a), a) < std::pair(key_of(b), b); });
   expect(fetch(order, first, static_cast<int64_t>(rows.size())) == rows, "a ray's order");
 }
 

@@ -1,6 +1,6 @@
 // Each `#if MISTAKE == n` block must fail to compile, and its first error must hold the text after the
-// number; or compile, if that text is a warning. Those from 100 on go through nvcc, those from 200 on through
-// clang, and the others through the C++ compiler. See run.sh.
+// number; or compile, if that text is a warning. After "alone:", that must be its only error. Those from 100
+// on go through nvcc, those from 200 on through clang, and the others through the C++ compiler. See run.sh.
 #if defined(__CUDACC__)
 #include <marchkit/marchkit.cuh>
 #else
@@ -81,6 +81,27 @@ void mistakes(const arrays& a) {
   make_buffer<std::string>(cpu{}, 1);
 #elif MISTAKE == 17  // the GPU executor needs a CUDA compiler
 #include <marchkit/exec/gpu.cuh>
+#elif MISTAKE == 18  // alone: a call for one ray takes the grid's view, so pass grid.view().
+  for (sample s : march_ray(ray{}, occupancy_grid(cpu{}, a.grid.shape(), occupancy::full), {}))
+    a.floats[0] += s.width();
+#elif MISTAKE == 19  // alone: a call for one ray takes the grid's view, so pass grid.view().
+  a.floats[0] = first_hit(ray{}, density_grid(cpu{}, a.grid.shape(), occupancy::full)).t;
+#elif MISTAKE == 20  // alone: a bare pointer has no size, so pass span(pointer, size).
+  check(compute_weights(cpu{}, a.samples, from_density(a.floats.data()), a.floats, a.scratch));
+#elif MISTAKE == 21  // alone: this array has the wrong type of element for this view.
+  check(compute_weights(cpu{}, a.samples, from_density(a.floats), a.doubles, a.scratch));
+#elif MISTAKE == 22  // alone: this array has the wrong number of channels; see interleaved<C>(array).
+  check(camera_rays(cpu{}, camera{}, a.floats, {}));
+#elif MISTAKE == 23  // alone: this array is const, but the view is an output.
+  check(compute_weights(cpu{}, a.samples, from_density(a.floats), span<const float>(a.floats), a.scratch));
+#elif MISTAKE == 24  // alone: a bare pointer has no size, so pass span(pointer, size).
+  check(compute_weights(cpu{}, a.samples, from_density(a.floats), a.floats.data(), a.scratch));
+#elif MISTAKE == 25  // alone: this array has the wrong type of element for this view.
+  composite_outputs().opacity = a.ints;
+#elif MISTAKE == 26  // an activation must have float operator()(float raw) const.
+  check(compute_weights(cpu{}, a.samples, from_density(activated(a.floats, inert{})), a.floats, a.scratch));
+#elif MISTAKE == 27  // a loss must have ray_result<C> operator()(int ray, const ray_result<C>&) const.
+  check(composite_loss(cpu{}, a.samples, from_density(a.floats), a.floats, inert{}, {}, {}, a.scratch));
 #else
   check(build_grid_where(cpu{}, host_predicate{}, a.grid));
 #endif

@@ -42,7 +42,8 @@ while read -r number text; do
   elif output=$(compile "$number" 2>&1); then
     echo "wrong: mistake $number compiles"
     result=1
-  elif first=$(grep -m 1 -E 'error( #[0-9A-Z-]+)?:' <<< "$output") && [[ $first == *"$text"* ]]; then
+  elif first=$(grep -m 1 -E 'error( #[0-9A-Z-]+)?:' <<< "$output") && [[ $first == *"${text#alone: }"* ]] &&
+    [[ $text != alone:* || $(grep -cE 'error( #[0-9A-Z-]+)?:' <<< "$output") == 1 ]]; then
     echo "right: mistake $number: $text"
   else
     echo "wrong: mistake $number should say '$text', and says: $first"

@@ -1,7 +1,9 @@
+#include <marchkit/batch/cones.hpp>
 #include <marchkit/batch/distortion.hpp>
 #include <marchkit/batch/interlevel.hpp>
 #include <marchkit/batch/resample.hpp>
 #include <marchkit/batch/search.hpp>
+#include <marchkit/batch/spacing.hpp>
 
 #include "tests/reference/packed_input.hpp"
 
@@ -95,6 +97,58 @@ void interlevel(const case_run<Executor>& run) {
   run.expect("grad_proposal_cdf", gradient);
 }
 
+template <class Executor>
+void blurred_interlevel(const case_run<Executor>& run) {
+  const auto edges = run.input("edges"), weights = run.input("weights"), grad_loss = run.input("grad_loss"),
+             proposal_edges = run.input("proposal_edges"), proposal_weights = run.input("proposal_weights");
+  const auto bins = [&](const char* name) {
+    return mk::bin_layout::dense(run.files.extent(name, 0), run.files.extent(name, 1));
+  };
+  const mk::blurred_interlevel_inputs inputs{bins("weights"),           edges,          weights,
+                                             bins("proposal_weights"),  proposal_edges, proposal_weights,
+                                             run.files.scalar("radius")};
+  auto loss = run.output(grad_loss.size()), gradient = run.output(grad_loss.size());
+  run.on.run([&] {
+    MARCHKIT_TRY(mk::blurred_interlevel_loss(run.on.executor, inputs, loss));
+    return mk::blurred_interlevel_loss_backward(run.on.executor, inputs, grad_loss, gradient);
+  });
+  run.expect("loss", loss);
+  run.expect("grad_proposal_weights", gradient);
+}
+
+template <class Executor>
+void power_spacing(const case_run<Executor>& run) {
+  const auto s = run.input("s");
+  const mk::ray_spacing along{
+      {mk::spacing_kind::power, 1.0f, run.files.scalar("power"), run.files.scalar("scale")},
+      run.files.scalar("t_min"),
+      run.files.scalar("t_max")};
+  auto t = run.output(s.size());
+  run.on.run(
+      [&] { return mk::spacing_to_t(run.on.executor, {mk::segments::dense(1, s.size()), s}, along, t); });
+  run.expect("t", t);
+}
+
+template <class Executor>
+void cone_gaussians(const case_run<Executor>& run) {
+  const packed_input<Executor> packed(run);
+  const auto origins = run.input("origins"), directions = run.input("directions"), radii = run.input("radii"),
+             t_starts = run.input("t_starts"), t_ends = run.input("t_ends");
+  const std::vector<float> b = run.files.values("box", 6);
+  const mk::contraction map({{b[0], b[1], b[2]}, {b[3], b[4], b[5]}}, mk::contraction_kind::sphere);
+  for (const std::string space : {"", "unit_"}) {
+    auto means = run.output(3 * packed.samples), covariances = run.output(9 * packed.samples);
+    run.on.run([&] {
+      return mk::cone_gaussians(run.on.executor,
+                                {mk::interleaved<3>(origins), mk::interleaved<3>(directions)}, radii,
+                                {packed.layout(), t_starts, t_ends}, {!space.empty(), map},
+                                {mk::interleaved<3>(means), {}, mk::interleaved<9>(covariances)});
+    });
+    run.expect(space + "means", means);
+    run.expect(space + "covariances", covariances);
+  }
+}
+
 }  // namespace
 
 operation_table proposal_operations() {
@@ -102,7 +156,10 @@ operation_table proposal_operations() {
           {"resample_centers", [](const auto& run) { resample_centers(run); }},
           {"resample_edges", [](const auto& run) { resample_edges(run); }},
           {"searchsorted", [](const auto& run) { searchsorted(run); }},
-          {"interlevel", [](const auto& run) { interlevel(run); }}};
+          {"interlevel", [](const auto& run) { interlevel(run); }},
+          {"blurred_interlevel", [](const auto& run) { blurred_interlevel(run); }},
+          {"power_spacing", [](const auto& run) { power_spacing(run); }},
+          {"cone_gaussians", [](const auto& run) { cone_gaussians(run); }}};
 }
 
 }  // namespace reference

@@ -11,3 +11,7 @@ set_tests_properties(suite.cpu suite.warp PROPERTIES ENVIRONMENT OMP_WAIT_POLICY
 
 add_test(NAME suite.warp-slices COMMAND marchkit_tests --test-suite=warp --source-file=*composite*,*segments*)
 set_tests_properties(suite.warp-slices PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;MARCHKIT_TEST_SLICES=1")
+
+if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+  set_source_files_properties(core/lambda_test.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
+endif()

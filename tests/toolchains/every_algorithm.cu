@@ -170,6 +170,28 @@ void compositing(const backend& ex, const arrays& a) {
   check(compute_volsdf_density_backward(ex, samples, a.floats, 1.0f, a.floats, {}, a.scratch));
 }
 
+struct mean_color {
+  MARCHKIT_HOST_DEVICE ray_result<3> operator()(int /*ray*/, const ray_result<3>& found) const {
+    return found;
+  }
+};
+
+void networks(const backend& ex, const arrays& a) {
+  const auto density = from_density(a.floats);
+  check(composite_loss(ex, a.samples, density, a.points, mean_color{}, {}, {}, a.scratch));
+  check(compute_visibility(ex, a.samples, from_density(activated(a.floats, exp_activation{})), {}, a.bytes,
+                           a.scratch));
+  check(prune_in_rounds(
+      ex, a.samples, [](const pruning_round& /*round*/) { return status{}; }, density, {}, a.samples, a.ints,
+      a.scratch));
+  check(pad_samples(ex, a.samples, {}, a.points));
+  check(camera_radii(ex, {}, a.floats));
+  check(cone_gaussians(ex, a.rays, 1.0f, a.samples, {}, {}));
+  check(cone_points(ex, a.rays, 1.0f, a.samples, {}, {}));
+  check(annealed_cdf(ex, {}, a.floats, {}, a.floats));
+  check(blurred_interlevel_loss(ex, {}, a.floats));
+}
+
 void resampling(const backend& ex, const arrays& a, const ray_bins& bins) {
   check(resample_centers(ex, bins, a.floats, {}, bins));
   check(resample_edges(ex, bins, a.floats, {}, bins, a.scratch));

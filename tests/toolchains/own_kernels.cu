@@ -2,7 +2,9 @@
 #include <marchkit/core/fixed_sums.hpp>
 #include <marchkit/group/composite.hpp>
 #include <marchkit/group/march.hpp>
+#include <marchkit/ray/activation.hpp>
 #include <marchkit/ray/camera.hpp>
+#include <marchkit/ray/cone.hpp>
 #include <marchkit/ray/find_surface.hpp>
 #include <marchkit/ray/grid_view.hpp>
 #include <marchkit/ray/march_cells.hpp>

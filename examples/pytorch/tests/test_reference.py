@@ -13,7 +13,15 @@ from support import close
 
 CASES = Path(__file__).resolve().parents[3] / "tests/reference/cases"
 # Neither of nerfacc's interfaces has these operations.
-HEADERS_ONLY = ("line_integral", "render_volume", "first_crossing", "sort_samples")
+HEADERS_ONLY = (
+    "blurred_interlevel",
+    "cone_gaussians",
+    "first_crossing",
+    "line_integral",
+    "power_spacing",
+    "render_volume",
+    "sort_samples",
+)
 NAMES = sorted(folder.name for folder in CASES.iterdir() if folder.name.split(".")[0] not in HEADERS_ONLY)
 
 

@@ -12,8 +12,9 @@ namespace marchkit {
 /// output[ray] = sum(weights[i] * values[i]) over the ray's samples; 0 for an empty ray. Pass {} for weights
 /// of 1. The scratch is segment_scratch_bytes(layout).
 template <class Executor, class Values>
-status accumulate(const Executor& executor, const segments& layout, view<const float> weights,
-                  const Values& values, view<float, dynamic_channels> output, const scratch_view& scratch) {
+status accumulate(const Executor& executor, const segments& layout, view_argument<const float> weights,
+                  const Values& values, view_argument<float, dynamic_channels> output,
+                  const scratch_view& scratch) {
   using stored = detail::stored_in<const Values>;
   const auto input = detail::as_view(values);
   const view<const stored, dynamic_channels> any = input;
@@ -37,10 +38,11 @@ status accumulate(const Executor& executor, const segments& layout, view<const f
 /// grad_weights[i] = dot(values[i], grad_output[ray]) and grad_values[i] = weights[i] * grad_output[ray].
 /// Either may be {}.
 template <class Executor, class Values>
-status accumulate_backward(const Executor& executor, const segments& layout, view<const float> weights,
-                           const Values& values, view<const float, dynamic_channels> grad_output,
-                           view<float> grad_weights,
-                           view<detail::stored_in<const Values>, dynamic_channels> grad_values) {
+status accumulate_backward(const Executor& executor, const segments& layout,
+                           view_argument<const float> weights, const Values& values,
+                           view_argument<const float, dynamic_channels> grad_output,
+                           view_argument<float> grad_weights,
+                           view_argument<detail::stored_in<const Values>, dynamic_channels> grad_values) {
   using any_view = view<const detail::stored_in<const Values>, dynamic_channels>;
   const any_view any = values;
   const int64_t n = layout.capacity();
@@ -56,7 +58,7 @@ status accumulate_backward(const Executor& executor, const segments& layout, vie
 /// output[i] = ray_values[ray]. Its gradient is accumulate() with no weights.
 template <class Executor, class Output>
 status broadcast(const Executor& executor, const segments& layout,
-                 view<const float, dynamic_channels> ray_values, Output&& output) {
+                 view_argument<const float, dynamic_channels> ray_values, Output&& output) {
   using stored = detail::stored_in<Output>;
   const view<stored, dynamic_channels> any = output;
   detail::arguments check(executor);

@@ -25,7 +25,7 @@ status carve_grid(const Executor& executor, const ray_batch& rays, occupancy sta
 
 /// Makes the cell of each point empty or full. A point that is in no cell, such as a NaN, changes nothing.
 template <class Executor>
-status mark_grid(const Executor& executor, view<const float, 3> points, occupancy state,
+status mark_grid(const Executor& executor, view_argument<const float, 3> points, occupancy state,
                  const mutable_grid_view& grid) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   MARCHKIT_TRY(detail::arguments(executor).exactly("points", points, points.rows()).result());

@@ -29,7 +29,8 @@ struct composite_outputs {
 /// So alpha (0.5, 0.5) gives the weights (0.5, 0.25). A ray with no samples gets the background, opacity 0
 /// and depth 0. The last interval may end at infinity, and a weight of 0 contributes 0 even there. `source`
 /// is from_density(...) or from_alpha(...). `values` is float, half or bfloat16 with any number of channels,
-/// such as an array of vec3. No output may overlap an input. The scratch is segment_scratch_bytes(samples).
+/// such as an array of vec3, and may be activated(). No output may overlap an input. The scratch is
+/// segment_scratch_bytes(samples).
 template <class Executor, class Source, class Values>
 status composite(const Executor& executor, const intervals& samples, const Source& source,
                  const Values& values, const composite_options& options, const composite_outputs& output,
@@ -41,8 +42,8 @@ status composite(const Executor& executor, const intervals& samples, const Sourc
 template <class Executor, class Source>
 status composite(const Executor& executor, const intervals& samples, const Source& source,
                  const composite_outputs& output, const scratch_view& scratch) {
-  return detail::run_composite<0>(executor, samples, source, view<const float, dynamic_channels>{}, {},
-                                  output, scratch);
+  return detail::run_composite<0>(executor, samples, source, detail::any_values<float>{}, {}, output,
+                                  scratch);
 }
 
 }  // namespace marchkit

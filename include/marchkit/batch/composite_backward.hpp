@@ -14,7 +14,8 @@ struct composite_gradients {
   view<const float> weights = {}, transmittance = {}, alpha = {};
 };
 
-/// The gradients with respect to composite()'s inputs, each stored as its input is. Each is optional.
+/// The gradients with respect to composite()'s inputs, or to their raw values if they are activated. Each is
+/// optional, and may be float, half or bfloat16 whatever its input is.
 template <class SourceElement = float, class ValueElement = float>
 struct sample_gradients {
   view<SourceElement> source = {};  ///< Density or alpha.
@@ -26,28 +27,29 @@ struct sample_gradients {
 /// stay finite for alpha = 1. An infinite density gives no gradient to its width, nor an infinite width to
 /// its density, and a gradient of 0 contributes 0 even beside an infinite depth. No output may overlap an
 /// input. The scratch is segment_scratch_bytes(samples).
-template <class Executor, class Source, class Values>
-status composite_backward(
-    const Executor& executor, const intervals& samples, const Source& source, const Values& values,
-    const composite_options& options, const composite_gradients& gradients,
-    const sample_gradients<typename Source::element_type, detail::stored_in<const Values>>& output,
-    const scratch_view& scratch) {
-  const auto input = detail::as_view(values);
-  const view<const detail::stored_in<const Values>, dynamic_channels> any = input;
-  return detail::dispatch_channels(input, [&](auto count) {
+template <class Executor, class Source, class Values, class SourceGradient = typename Source::element_type,
+          class ValueGradient = detail::raw_in<Values>>
+status composite_backward(const Executor& executor, const intervals& samples, const Source& source,
+                          const Values& values, const composite_options& options,
+                          const composite_gradients& gradients,
+                          const sample_gradients<SourceGradient, ValueGradient>& output,
+                          const scratch_view& scratch) {
+  const auto input = detail::as_activated(values);
+  const detail::any_values<detail::raw_in<Values>, decltype(input.activation)> any{input.raw,
+                                                                                   input.activation};
+  return detail::dispatch_channels(input.raw, [&](auto count) {
     return detail::run_composite_backward<decltype(count)::value>(
         executor, samples, source, any, options.background, gradients, output, scratch);
   });
 }
 
 /// The same without values.
-template <class Executor, class Source>
+template <class Executor, class Source, class SourceGradient = typename Source::element_type>
 status composite_backward(const Executor& executor, const intervals& samples, const Source& source,
                           const composite_gradients& gradients,
-                          const sample_gradients<typename Source::element_type>& output,
-                          const scratch_view& scratch) {
-  return detail::run_composite_backward<0>(executor, samples, source, view<const float, dynamic_channels>{},
-                                           {}, gradients, output, scratch);
+                          const sample_gradients<SourceGradient>& output, const scratch_view& scratch) {
+  return detail::run_composite_backward<0>(executor, samples, source, detail::any_values<float>{}, {},
+                                           gradients, output, scratch);
 }
 
 }  // namespace marchkit

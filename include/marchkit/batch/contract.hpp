@@ -10,8 +10,8 @@ namespace marchkit {
 
 /// unit[i] = map.to_unit(points[i]).
 template <class Executor>
-status contract(const Executor& executor, const contraction& map, view<const float, 3> points,
-                view<float, 3> unit) {
+status contract(const Executor& executor, const contraction& map, view_argument<const float, 3> points,
+                view_argument<float, 3> unit) {
   const int64_t n = points.rows();
   MARCHKIT_TRY(detail::arguments(executor)
                    .also(validate(map))
@@ -24,8 +24,8 @@ status contract(const Executor& executor, const contraction& map, view<const flo
 /// points[i] = map.from_unit(unit[i]). Outside the map's image the point is NaN and the optional `valid`
 /// false.
 template <class Executor>
-status contract_inverse(const Executor& executor, const contraction& map, view<const float, 3> unit,
-                        view<float, 3> points, view<uint8_t> valid = {}) {
+status contract_inverse(const Executor& executor, const contraction& map, view_argument<const float, 3> unit,
+                        view_argument<float, 3> points, view_argument<uint8_t> valid = {}) {
   const int64_t n = unit.rows();
   detail::arguments check(executor);
   check.also(validate(map))
@@ -38,8 +38,9 @@ status contract_inverse(const Executor& executor, const contraction& map, view<c
 
 /// grad_points[i] = map.gradient(points[i], grad_unit[i]).
 template <class Executor>
-status contract_backward(const Executor& executor, const contraction& map, view<const float, 3> points,
-                         view<const float, 3> grad_unit, view<float, 3> grad_points) {
+status contract_backward(const Executor& executor, const contraction& map,
+                         view_argument<const float, 3> points, view_argument<const float, 3> grad_unit,
+                         view_argument<float, 3> grad_points) {
   const int64_t n = points.rows();
   detail::arguments check(executor);
   check.also(validate(map))

@@ -35,8 +35,9 @@ status first_crossing(const Executor& executor, const intervals& samples, const 
 /// It needs no scratch.
 template <class Executor, class Values>
 status first_crossing_backward(const Executor& executor, const intervals& samples, const Values& values,
-                               const crossing_options& options, view<const int32_t> indices,
-                               view<const float> grad_t, view<detail::stored_in<const Values>> grad_values) {
+                               const crossing_options& options, view_argument<const int32_t> indices,
+                               view_argument<const float> grad_t,
+                               view_argument<detail::stored_in<const Values>> grad_values) {
   using stored = detail::stored_in<const Values>;
   const detail::crossing_gradient<stored> task{{samples, values, options}, indices, grad_t, grad_values};
   detail::arguments check(executor);

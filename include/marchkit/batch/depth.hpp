@@ -31,7 +31,7 @@ struct weight_gradients {
 /// its origin, and never negative. Weight on an interval that ends at infinity makes both infinite, and such
 /// a ray gives no gradient.
 template <class Executor>
-status depth_moments(const Executor& executor, const intervals& samples, view<const float> weights,
+status depth_moments(const Executor& executor, const intervals& samples, view_argument<const float> weights,
                      const depth_options& options, const depth_arrays<float>& output,
                      const scratch_view& scratch) {
   detail::arguments check(executor);
@@ -44,9 +44,10 @@ status depth_moments(const Executor& executor, const intervals& samples, view<co
 
 /// Its gradients, from the same inputs; it needs nothing saved from the forward pass.
 template <class Executor>
-status depth_moments_backward(const Executor& executor, const intervals& samples, view<const float> weights,
-                              const depth_options& options, const depth_arrays<const float>& gradients,
-                              const weight_gradients& output, const scratch_view& scratch) {
+status depth_moments_backward(const Executor& executor, const intervals& samples,
+                              view_argument<const float> weights, const depth_options& options,
+                              const depth_arrays<const float>& gradients, const weight_gradients& output,
+                              const scratch_view& scratch) {
   const int64_t n = samples.layout.capacity();
   detail::arguments check(executor);
   const detail::depth_gradient_operation op{{check, samples, weights, options.min_opacity},
@@ -67,8 +68,8 @@ status depth_moments_backward(const Executor& executor, const intervals& samples
 /// The midpoint of the first sample at which the running sum of w reaches 1/2, else that of the last. The sum
 /// is exact in multiples of 2^-40, so every executor picks the same sample. A NaN weight counts as 0.
 template <class Executor>
-status median_depth(const Executor& executor, const intervals& samples, view<const float> weights,
-                    view<float> median, const scratch_view& scratch) {
+status median_depth(const Executor& executor, const intervals& samples, view_argument<const float> weights,
+                    view_argument<float> median, const scratch_view& scratch) {
   detail::arguments check(executor);
   check.samples(samples)
       .at_least("weights", weights, samples.layout.capacity())

@@ -12,8 +12,8 @@ namespace marchkit {
 /// ray must be in order of m, except those of weight 0. The output may not overlap an input. The scratch is
 /// segment_scratch_bytes(samples).
 template <class Executor>
-status distortion_loss(const Executor& executor, const intervals& samples, view<const float> weights,
-                       view<float> loss, const scratch_view& scratch) {
+status distortion_loss(const Executor& executor, const intervals& samples, view_argument<const float> weights,
+                       view_argument<float> loss, const scratch_view& scratch) {
   detail::arguments check(executor);
   const detail::distortion_operation op{{check, samples, weights}, {}, loss};
   check.exactly("loss", loss, samples.layout.rays());
@@ -24,9 +24,9 @@ status distortion_loss(const Executor& executor, const intervals& samples, view<
 /// nothing saved from the forward pass. For one value of grad_loss for all rays, pass strided(&value, rays,
 /// 0).
 template <class Executor>
-status distortion_loss_backward(const Executor& executor, const intervals& samples, view<const float> weights,
-                                view<const float> grad_loss, view<float> grad_weights,
-                                const scratch_view& scratch) {
+status distortion_loss_backward(const Executor& executor, const intervals& samples,
+                                view_argument<const float> weights, view_argument<const float> grad_loss,
+                                view_argument<float> grad_weights, const scratch_view& scratch) {
   detail::arguments check(executor);
   const detail::distortion_gradient_operation op{{check, samples, weights}, {}, {}, grad_loss, grad_weights};
   check.exactly("grad_loss", grad_loss, samples.layout.rays())

@@ -30,7 +30,8 @@ status first_hit(const Executor& executor, const ray_batch& rays, const Grid& gr
 
 /// A bool for each ray: whether it has such a cell. `is_hit` may be the rays' own mask.
 template <class Executor, class Grid>
-status any_hit(const Executor& executor, const ray_batch& rays, const Grid& grid, view<uint8_t> is_hit) {
+status any_hit(const Executor& executor, const ray_batch& rays, const Grid& grid,
+               view_argument<uint8_t> is_hit) {
   auto scene = detail::readable_grid(grid);
   detail::arguments check(executor);
   detail::check_cell_walk(check, rays, scene);

@@ -20,7 +20,8 @@ status fill_grid(const Executor& executor, occupancy state, const mutable_grid_v
 
 /// From one bool per cell.
 template <class Executor>
-status build_grid(const Executor& executor, view<const uint8_t> cells, const mutable_grid_view& grid) {
+status build_grid(const Executor& executor, view_argument<const uint8_t> cells,
+                  const mutable_grid_view& grid) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
   return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid);
@@ -45,9 +46,9 @@ status build_grid(const Executor& executor, const Values& values, float threshol
 /// centre is outside a contraction's image is then empty. The predicate must not read this grid.
 template <class Executor, class Predicate>
 status build_grid_where(const Executor& executor, const Predicate& predicate, const mutable_grid_view& grid) {
-  constexpr bool takes_cells = std::is_invocable_r_v<bool, const Predicate&, grid_cell>;
+  constexpr bool takes_cells = detail::is_callable_as<bool, Predicate, grid_cell>;
   static_assert(
-      takes_cells || std::is_invocable_r_v<bool, const Predicate&, vec3>,
+      takes_cells || detail::is_callable_as<bool, Predicate, vec3>,
       "marchkit: a predicate must have bool operator()(vec3) const or bool operator()(grid_cell) const.");
   detail::require_functor<Executor, Predicate, detail::conditional<takes_cells, grid_cell, vec3>>();
   MARCHKIT_TRY(detail::check_grid(executor, grid));
@@ -56,7 +57,7 @@ status build_grid_where(const Executor& executor, const Predicate& predicate, co
 
 /// To one bool per cell. This is the form to store.
 template <class Executor>
-status export_grid(const Executor& executor, const grid_view& grid, view<uint8_t> cells) {
+status export_grid(const Executor& executor, const grid_view& grid, view_argument<uint8_t> cells) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
   return executor.for_each(cells.rows(), detail::cell_exporter{grid, cells});
@@ -64,8 +65,8 @@ status export_grid(const Executor& executor, const grid_view& grid, view<uint8_t
 
 /// occupied[i] = grid.occupied(points[i]).
 template <class Executor, class Grid>
-status query_grid(const Executor& executor, const Grid& grid, view<const float, 3> points,
-                  view<uint8_t> occupied) {
+status query_grid(const Executor& executor, const Grid& grid, view_argument<const float, 3> points,
+                  view_argument<uint8_t> occupied) {
   auto scene = detail::readable_grid(grid);
   detail::arguments check(executor);
   detail::check_grid(check, scene);
@@ -77,8 +78,8 @@ status query_grid(const Executor& executor, const Grid& grid, view<const float, 
 /// cells[i] is the place in the interchange layout of the cell that holds points[i], or -1 if none does. It
 /// indexes any array with a value for each cell.
 template <class Executor>
-status locate_points(const Executor& executor, const grid_shape& shape, view<const float, 3> points,
-                     view<int32_t> cells) {
+status locate_points(const Executor& executor, const grid_shape& shape, view_argument<const float, 3> points,
+                     view_argument<int32_t> cells) {
   detail::arguments check(executor);
   check.also(validate(shape)).exactly("points", points, points.rows()).exactly("cells", cells, points.rows());
   MARCHKIT_TRY(check.result());

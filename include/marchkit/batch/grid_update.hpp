@@ -10,7 +10,9 @@
 // becomes 0. A cell is then occupied if value > threshold, or if value > 0 and value >= mean. The mean leaves
 // out invisible cells and those wholly outside a contraction's image.
 
+#include "activated.hpp"
 #include "density_grid_view.hpp"
+#include "detail/activations.hpp"
 #include "detail/grid/grid_values.hpp"
 
 namespace marchkit {
@@ -44,7 +46,7 @@ inline int64_t grid_point_capacity(const grid_shape& shape, const grid_update_op
 template <class Executor, class Field>
 status update_grid(const Executor& executor, const Field& field, const grid_update_options& options,
                    const density_grid_view& state, const scratch_view& scratch) {
-  static_assert(std::is_invocable_r_v<float, const Field&, vec3>,
+  static_assert(detail::is_callable_as<float, Field, vec3>,
                 "marchkit: a grid's field must have float operator()(vec3) const.");
   detail::require_functor<Executor, Field, vec3>();
   MARCHKIT_TRY(detail::check_density_grid(executor, state));
@@ -87,17 +89,19 @@ status draw_grid_points(const Executor& executor, const density_grid_view& state
   return executor.for_each_group(sums.count, lister);
 }
 
-/// The second half: visits cells[i] with results[i] (float, half or bfloat16) for each i below *count, or
-/// for every row if count is null. The list may be any: a cell that is in it twice decays once and takes the
-/// larger result, and invisible cells and indices outside the grid are passed over. An empty list still
-/// counts as an update.
+/// The second half: visits cells[i] with results[i] (float, half or bfloat16, and optionally activated()) for
+/// each i below *count, or for every row if count is null. The list may be any: a cell that is in it twice
+/// decays once and takes the larger result, and invisible cells and indices outside the grid are passed over.
+/// An empty list still counts as an update.
 template <class Executor, class Results>
-status apply_grid_values(const Executor& executor, view<const int32_t> cells, const int32_t* count,
+status apply_grid_values(const Executor& executor, view_argument<const int32_t> cells, const int32_t* count,
                          const Results& results, const grid_update_options& options,
                          const density_grid_view& state, const scratch_view& scratch) {
-  using stored = detail::stored_in<const Results>;
+  using stored = detail::raw_in<Results>;
   static_assert(detail::is_real_storage<stored>, "marchkit: results must be float, half or bfloat16.");
-  const view<const stored> found = results;
+  const auto input = detail::as_activated(results);
+  detail::require_activation<Executor>(input.activation);
+  const view<const stored> found = input.raw;
   MARCHKIT_TRY(detail::check_density_grid(executor, state));
   detail::arguments check(executor);
   check.exactly("cells", cells, cells.rows())
@@ -111,8 +115,8 @@ status apply_grid_values(const Executor& executor, view<const int32_t> cells, co
   const detail::mean_reducer sums(planes.bundling(), arena);
   const detail::value_rule rule(options);
   MARCHKIT_TRY(executor.for_each(
-      cells.rows(),
-      detail::list_visitor<stored>{cells, count, found, rule, state.values, state.invisible.data()}));
+      cells.rows(), detail::list_visitor<stored, decltype(input.activation)>{
+                        cells, count, found, input.activation, rule, state.values, state.invisible.data()}));
   MARCHKIT_TRY(executor.for_each_group(
       sums.bundles, detail::value_cleaner{{}, planes, rule, detail::visited_flag, sums.bundle_sums}));
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);

@@ -24,28 +24,31 @@ struct lens_array {
 
 /// output[i] = optics.distort(points[i]). The optional `valid` is false past the lens's fold.
 template <class Executor>
-status distort_points(const Executor& executor, const lens& optics, view<const float, 2> points,
-                      view<float, 2> output, view<uint8_t> valid = {}) {
+status distort_points(const Executor& executor, const lens& optics, view_argument<const float, 2> points,
+                      view_argument<float, 2> output, view_argument<uint8_t> valid = {}) {
   return detail::map_through_lens<lens_array>(executor,
                                               {optics, {}, false, false, points, {}, output, valid});
 }
 template <class Executor>
-status distort_points(const Executor& executor, const lens_array& lenses, view<const float, 2> points,
-                      view<float, 2> output, view<uint8_t> valid = {}) {
+status distort_points(const Executor& executor, const lens_array& lenses,
+                      view_argument<const float, 2> points, view_argument<float, 2> output,
+                      view_argument<uint8_t> valid = {}) {
   return detail::map_through_lens<lens_array>(executor, {{}, lenses, true, false, points, {}, output, valid});
 }
 
 /// output[i] = optics.undistort(points[i]). Where there is no inverse or the search did not converge, `valid`
 /// is false and the output is the last estimate; a caller who can use that may pass an absent `valid`.
 template <class Executor>
-status undistort_points(const Executor& executor, const lens& optics, view<const float, 2> points,
-                        const undistort_options& options, view<float, 2> output, view<uint8_t> valid) {
+status undistort_points(const Executor& executor, const lens& optics, view_argument<const float, 2> points,
+                        const undistort_options& options, view_argument<float, 2> output,
+                        view_argument<uint8_t> valid) {
   return detail::map_through_lens<lens_array>(executor,
                                               {optics, {}, false, true, points, options, output, valid});
 }
 template <class Executor>
-status undistort_points(const Executor& executor, const lens_array& lenses, view<const float, 2> points,
-                        const undistort_options& options, view<float, 2> output, view<uint8_t> valid) {
+status undistort_points(const Executor& executor, const lens_array& lenses,
+                        view_argument<const float, 2> points, const undistort_options& options,
+                        view_argument<float, 2> output, view_argument<uint8_t> valid) {
   return detail::map_through_lens<lens_array>(executor,
                                               {{}, lenses, true, true, points, options, output, valid});
 }

@@ -13,7 +13,7 @@ namespace marchkit {
 /// That is in units of t, and NaN if one of those voxels is. It takes one launch and no scratch.
 template <class Executor, class T, int Channels>
 status line_integrals(const Executor& executor, const ray_batch& rays, const volume_view<T, Channels>& volume,
-                      view<float, dynamic_channels> integrals) {
+                      view_argument<float, dynamic_channels> integrals) {
   detail::arguments check(executor);
   detail::check_walked_volume(check.rays(rays), volume);
   MARCHKIT_TRY(check.exactly("integrals", integrals, rays.size(), volume.channels()).result());
@@ -29,8 +29,8 @@ status line_integrals(const Executor& executor, const ray_batch& rays, const vol
 /// The scratch is scatter_scratch_bytes(voxels, channels).
 template <class Executor, class T, int Channels>
 status back_project(const Executor& executor, const ray_batch& rays,
-                    view<const float, dynamic_channels> weights, const volume_view<T, Channels>& volume,
-                    const scratch_view& scratch) {
+                    view_argument<const float, dynamic_channels> weights,
+                    const volume_view<T, Channels>& volume, const scratch_view& scratch) {
   static_assert(detail::is_real_storage<T> && !detail::is_const<T>,
                 "marchkit: a back-projection needs a volume of float, half or bfloat16 that is not const.");
   detail::arguments check(executor);
@@ -54,7 +54,7 @@ struct integral_gradients {
 template <class Executor, class T, int Channels>
 status line_integrals_backward(const Executor& executor, const ray_batch& rays,
                                const volume_view<T, Channels>& volume,
-                               view<const float, dynamic_channels> grad_integrals,
+                               view_argument<const float, dynamic_channels> grad_integrals,
                                const integral_gradients& output) {
   detail::arguments check(executor);
   detail::check_walked_volume(check.rays(rays), volume);

@@ -9,7 +9,7 @@ namespace marchkit {
 /// read.
 template <class Executor>
 status map_rays(const Executor& executor, const ray_batch& rays, const affine_map& map,
-                view<float, 3> origins, view<float, 3> directions) {
+                view_argument<float, 3> origins, view_argument<float, 3> directions) {
   detail::arguments check(executor);
   check.rays(rays)
       .also(validate(map))
@@ -23,9 +23,9 @@ status map_rays(const Executor& executor, const ray_batch& rays, const affine_ma
 /// Takes the gradients of the mapped rays back to the rays before the map. It may work in place.
 template <class Executor>
 status map_rays_backward(const Executor& executor, const affine_map& map,
-                         view<const float, 3> grad_mapped_origins,
-                         view<const float, 3> grad_mapped_directions, view<float, 3> grad_origins,
-                         view<float, 3> grad_directions) {
+                         view_argument<const float, 3> grad_mapped_origins,
+                         view_argument<const float, 3> grad_mapped_directions,
+                         view_argument<float, 3> grad_origins, view_argument<float, 3> grad_directions) {
   const int64_t n = grad_mapped_origins.rows();
   detail::arguments check(executor);
   check.also(validate(map))

@@ -10,7 +10,7 @@ namespace marchkit {
 /// `order` has a row for each of both capacities. No output may overlap an input, and it needs no scratch.
 template <class Executor>
 status merge_samples(const Executor& executor, const ray_values& first, const ray_values& second,
-                     span<int32_t> offsets, view<int32_t> order) {
+                     span<int32_t> offsets, view_argument<int32_t> order) {
   const int64_t rays = first.layout.rays();
   detail::arguments check(executor);
   check.layout(first.layout, "first.layout").layout(second.layout, "second.layout");

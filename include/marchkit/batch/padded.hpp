@@ -12,7 +12,7 @@ namespace marchkit {
 template <class Executor, class Packed>
 status to_padded(const Executor& executor, const segments& layout, const Packed& packed,
                  int64_t samples_per_ray, detail::computed<detail::stored_in<const Packed>> fill,
-                 view<detail::stored_in<const Packed>, dynamic_channels> padded) {
+                 view_argument<detail::stored_in<const Packed>, dynamic_channels> padded) {
   using stored = detail::stored_in<const Packed>;
   const detail::padding<stored> task{layout, packed, static_cast<int>(samples_per_ray),
                                      detail::encode<stored>(fill), padded};
@@ -26,7 +26,8 @@ status to_padded(const Executor& executor, const segments& layout, const Packed&
 /// in prune.hpp.
 template <class Executor, class Padded>
 status from_padded(const Executor& executor, const segments& layout, const Padded& padded,
-                   int64_t samples_per_ray, view<detail::stored_in<const Padded>, dynamic_channels> packed) {
+                   int64_t samples_per_ray,
+                   view_argument<detail::stored_in<const Padded>, dynamic_channels> packed) {
   const detail::unpadding<detail::stored_in<const Padded>> op{
       {}, layout, padded, static_cast<int>(samples_per_ray), packed};
   detail::arguments check(executor);

@@ -27,7 +27,7 @@ status first_proposal(const Executor& executor, const ray_spacing& along, const 
 /// A later level: resample_centers() of the level before, whose edges are in s. Give each level's random
 /// stream its own seed or counter.
 template <class Executor>
-status next_proposal(const Executor& executor, const ray_values& edges, view<const float> cdf,
+status next_proposal(const Executor& executor, const ray_values& edges, view_argument<const float> cdf,
                      const ray_spacing& along, const resample_options& options, const ray_bins& output) {
   detail::arguments check(executor);
   detail::check_spacing(check.layout(edges.layout, "edges"), along, edges.layout.rays());
@@ -39,16 +39,47 @@ status next_proposal(const Executor& executor, const ray_values& edges, view<con
 
 /// cdf[k] = weights[0] + ... + weights[k - 1] at each edge, so (0.5, 0.25) gives (0, 0.5, 0.75).
 template <class Executor>
-status cdf_from_weights(const Executor& executor, const bin_layout& layout, view<const float> weights,
-                        view<float> cdf) {
+status cdf_from_weights(const Executor& executor, const bin_layout& layout,
+                        view_argument<const float> weights, view_argument<float> cdf) {
   return detail::run_cdf_pass(executor, "weights", "cdf",
                               {{}, layout, weights, cdf, detail::cdf_step::from_weights});
+}
+
+struct annealing {
+  /// In [0, 1]. At 0 every bin counts alike, and at 1 the weights are as they are.
+  float exponent = 1.0f;
+  float padding = 0.0f;
+  /// Optional, in the executor's memory: replaces `exponent`, so that a replayed graph can follow a schedule.
+  const float* device_exponent = nullptr;
+};
+
+/// cdf_from_weights() of weight^exponent + padding, for resampling early in training. A negative weight
+/// counts as 0, and 0^0 as 1. Resampling has no gradient, so neither has this.
+template <class Executor>
+status annealed_cdf(const Executor& executor, const bin_layout& layout, view_argument<const float> weights,
+                    const annealing& options, view_argument<float> cdf) {
+  detail::arguments check(executor);
+  check
+      .require(options.exponent >= 0.0f && options.exponent <= 1.0f, "options.exponent",
+               "must be between 0 and 1")
+      .require(detail::is_finite(options.padding) && options.padding >= 0.0f, "options.padding",
+               "must be finite and not negative");
+  MARCHKIT_TRY(check.pointer("options.device_exponent", options.device_exponent).result());
+  return detail::run_cdf_pass(executor, "weights", "cdf",
+                              {{},
+                               layout,
+                               weights,
+                               cdf,
+                               detail::cdf_step::annealed,
+                               options.exponent,
+                               options.padding,
+                               options.device_exponent});
 }
 
 /// grad_weights[i] = grad_cdf[i + 1] + ... + grad_cdf[n].
 template <class Executor>
 status cdf_from_weights_backward(const Executor& executor, const bin_layout& layout,
-                                 view<const float> grad_cdf, view<float> grad_weights) {
+                                 view_argument<const float> grad_cdf, view_argument<float> grad_weights) {
   return detail::run_cdf_pass(executor, "grad_cdf", "grad_weights",
                               {{}, layout, grad_cdf, grad_weights, detail::cdf_step::to_weights});
 }
@@ -57,7 +88,7 @@ status cdf_from_weights_backward(const Executor& executor, const bin_layout& lay
 /// nerfacc. So (1, 0.5) gives (0, 0.5, 1).
 template <class Executor>
 status cdf_from_transmittance(const Executor& executor, const bin_layout& layout,
-                              view<const float> transmittance, view<float> cdf) {
+                              view_argument<const float> transmittance, view_argument<float> cdf) {
   return detail::run_cdf_pass(executor, "transmittance", "cdf",
                               {{}, layout, transmittance, cdf, detail::cdf_step::from_transmittance});
 }
@@ -65,7 +96,8 @@ status cdf_from_transmittance(const Executor& executor, const bin_layout& layout
 /// grad_transmittance[i] = -grad_cdf[i].
 template <class Executor>
 status cdf_from_transmittance_backward(const Executor& executor, const bin_layout& layout,
-                                       view<const float> grad_cdf, view<float> grad_transmittance) {
+                                       view_argument<const float> grad_cdf,
+                                       view_argument<float> grad_transmittance) {
   return detail::run_cdf_pass(executor, "grad_cdf", "grad_transmittance",
                               {{}, layout, grad_cdf, grad_transmittance, detail::cdf_step::to_transmittance});
 }

@@ -21,8 +21,9 @@ constexpr int64_t prune_scratch_bytes(const segments& layout) {
 /// Keeps the samples whose bool in `keep` is true. `samples` is an intervals, a packed_samples or a
 /// sample_buffer.
 template <class Executor, class Samples = intervals, class Output = packed_samples>
-status prune(const Executor& executor, const Samples& samples, view<const uint8_t> keep, Output&& output,
-             span<detail::output_index<Output>> source_indices, const scratch_view& scratch) {
+status prune(const Executor& executor, const Samples& samples, view_argument<const uint8_t> keep,
+             Output&& output, span<detail::output_index<Output>> source_indices,
+             const scratch_view& scratch) {
   using index = detail::output_index<Output>;
   detail::pruning<Executor, index> task{samples, detail::ray_indices_of<index>(samples),
                                         detail::writable_samples(output), source_indices};
@@ -53,7 +54,8 @@ status prune_invisible(const Executor& executor, const Samples& samples, const S
 /// merge, in any type and number of channels. A row whose index is outside `values` is left alone.
 template <class Executor, class Indices, class Values>
 status gather_samples(const Executor& executor, const segments& kept, const Indices& source_indices,
-                      const Values& values, view<detail::stored_in<const Values>, dynamic_channels> output) {
+                      const Values& values,
+                      view_argument<detail::stored_in<const Values>, dynamic_channels> output) {
   return detail::move_samples<Executor, Indices, detail::stored_in<const Values>>(
       executor, kept, source_indices, values, output, false);
 }
@@ -63,7 +65,7 @@ status gather_samples(const Executor& executor, const segments& kept, const Indi
 template <class Executor, class Indices, class Grad>
 status gather_samples_backward(const Executor& executor, const segments& kept, const Indices& source_indices,
                                const Grad& grad_kept,
-                               view<detail::stored_in<const Grad>, dynamic_channels> grad_values) {
+                               view_argument<detail::stored_in<const Grad>, dynamic_channels> grad_values) {
   return detail::move_samples<Executor, Indices, detail::stored_in<const Grad>>(
       executor, kept, source_indices, grad_kept, grad_values, true);
 }

@@ -19,15 +19,15 @@ struct hit_outputs {
 /// The unit rays through a camera's pixel centres, row by row from the top left. A pixel where the lens has
 /// no inverse gets a zero direction and false in the optional `valid`; a march counts it in invalid_rays.
 template <class Executor>
-status camera_rays(const Executor& executor, const camera& source, view<float, 3> origins,
-                   view<float, 3> directions, view<uint8_t> valid = {}) {
+status camera_rays(const Executor& executor, const camera& source, view_argument<float, 3> origins,
+                   view_argument<float, 3> directions, view_argument<uint8_t> valid = {}) {
   return detail::write_pixel_rays(executor, detail::pixel_rays<camera>{source, origins, directions, valid});
 }
 
 /// The same for an orthographic_camera or an equirectangular_camera.
 template <class Executor, class Camera, detail::if_lensless<Camera> = 0>
-status camera_rays(const Executor& executor, const Camera& source, view<float, 3> origins,
-                   view<float, 3> directions, view<uint8_t> valid = {}) {
+status camera_rays(const Executor& executor, const Camera& source, view_argument<float, 3> origins,
+                   view_argument<float, 3> directions, view_argument<uint8_t> valid = {}) {
   return detail::write_pixel_rays(executor, detail::pixel_rays<Camera>{source, origins, directions, valid});
 }
 

@@ -30,7 +30,7 @@ constexpr int64_t resample_scratch_bytes(const segments& samples) {
 /// that rises by less than 1e-30, or is not finite throughout, counts as uniform between the first edge and
 /// the last.
 template <class Executor>
-status resample_centers(const Executor& executor, const ray_values& edges, view<const float> cdf,
+status resample_centers(const Executor& executor, const ray_values& edges, view_argument<const float> cdf,
                         const resample_options& options, const ray_bins& output) {
   detail::arguments check(executor);
   return detail::run_center_resampling(
@@ -45,7 +45,7 @@ status resample_centers(const Executor& executor, const ray_values& edges, view<
 /// A negative weight counts as 0; with a weight that is not finite, all the ray's samples count alike. The
 /// scratch is resample_scratch_bytes(samples).
 template <class Executor>
-status resample_edges(const Executor& executor, const intervals& samples, view<const float> weights,
+status resample_edges(const Executor& executor, const intervals& samples, view_argument<const float> weights,
                       const resample_options& options, const ray_bins& output, const scratch_view& scratch) {
   const segments& layout = samples.layout;
   detail::arguments check(executor);

@@ -80,9 +80,10 @@ template <class Executor, class Source, class Values>
 status composite_chunk(const Executor& executor, const intervals& samples, const Source& source,
                        const Values& values, const resumable_options& options, const resumable_state& state,
                        const scratch_view& scratch) {
-  MARCHKIT_TRY(detail::arguments(executor)
-                   .exactly("state.color", state.color, state.rays(), detail::as_view(values).channels())
-                   .result());
+  MARCHKIT_TRY(
+      detail::arguments(executor)
+          .exactly("state.color", state.color, state.rays(), detail::as_activated(values).raw.channels())
+          .result());
   const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest,
                                    view<float> remaining) {
     return detail::composite_values(executor, samples, source, values, {}, part, rest, remaining);
@@ -98,8 +99,8 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
   if (state.color.present()) return detail::invalid("state.color", "needs values to composite");
   const auto composite_slots = [&](const composite_outputs& part, const scratch_view& rest,
                                    view<float> remaining) {
-    return detail::run_composite<0>(executor, samples, source, view<const float, dynamic_channels>{}, {},
-                                    part, rest, remaining);
+    return detail::run_composite<0>(executor, samples, source, detail::any_values<float>{}, {}, part, rest,
+                                    remaining);
   };
   return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }

@@ -27,7 +27,8 @@ struct volume_gradients {
 /// As the members of volume_view, so a point outside the box gets the nearest value in it.
 template <class Executor, class T, int Channels>
 status sample_volume(const Executor& executor, const segments& layout, const volume_view<T, Channels>& volume,
-                     view<const float, 3> points, volume_filter filter, const volume_samples& output) {
+                     view_argument<const float, 3> points, volume_filter filter,
+                     const volume_samples& output) {
   detail::arguments check(executor);
   detail::check_volume(check, volume);
   const detail::point_sampler<detail::readable_volume<T, Channels>> sampler{
@@ -41,7 +42,8 @@ status sample_volume(const Executor& executor, const segments& layout, const vol
 
 template <class Executor, class T, int Channels>
 status sample_volume(const Executor& executor, const volume_view<T, Channels>& volume,
-                     view<const float, 3> points, volume_filter filter, const volume_samples& output) {
+                     view_argument<const float, 3> points, volume_filter filter,
+                     const volume_samples& output) {
   return marchkit::sample_volume(executor, detail::all_rows(points.rows()), volume, points, filter, output);
 }
 
@@ -50,8 +52,8 @@ status sample_volume(const Executor& executor, const volume_view<T, Channels>& v
 /// Only it needs scratch, of scatter_scratch_bytes(voxels, channels).
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const segments& layout,
-                              const volume_view<T, Channels>& volume, view<const float, 3> points,
-                              volume_filter filter, view<const float, dynamic_channels> grad_values,
+                              const volume_view<T, Channels>& volume, view_argument<const float, 3> points,
+                              volume_filter filter, view_argument<const float, dynamic_channels> grad_values,
                               const volume_gradients& output, const scratch_view& scratch) {
   const volume_layout& cells = volume.layout();
   detail::arguments check(executor);
@@ -78,9 +80,9 @@ status sample_volume_backward(const Executor& executor, const segments& layout,
 
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const volume_view<T, Channels>& volume,
-                              view<const float, 3> points, volume_filter filter,
-                              view<const float, dynamic_channels> grad_values, const volume_gradients& output,
-                              const scratch_view& scratch) {
+                              view_argument<const float, 3> points, volume_filter filter,
+                              view_argument<const float, dynamic_channels> grad_values,
+                              const volume_gradients& output, const scratch_view& scratch) {
   return marchkit::sample_volume_backward(executor, detail::all_rows(points.rows()), volume, points, filter,
                                           grad_values, output, scratch);
 }

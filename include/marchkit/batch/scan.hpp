@@ -2,7 +2,9 @@
 
 // Scans and reductions along each ray, of one value per sample. Float, half and bfloat16 are computed in
 // float, and their products in double; any other trivially copyable type as itself. A scan's output may be
-// the same array as its input. The scratch is segment_scratch_bytes(layout, sizeof(value)).
+// the same array as its input. `values` may also be a random-access iterator that the executor can read, such
+// as Thrust's and CUB's; only the live rows of it are read. The scratch is segment_scratch_bytes(layout,
+// sizeof(value)).
 
 #include "detail/segments/scan_operations.hpp"
 #include "scratch_sizes.hpp"
@@ -40,15 +42,16 @@ template <scan_direction Direction = scan_direction::forward, class Executor, cl
 status reduce_rays(const Executor& executor, const segments& layout, const Values& values, const Operator& op,
                    const detail::computed_from<const Values>& identity, Output&& output,
                    const scratch_view& scratch) {
-  using in = detail::stored_in<const Values>;
+  using in = detail::scanned_in<Values>;
+  using input = detail::scan_input<Values>;
   using out = detail::stored_in<Output>;
   using combine = detail::scan_monoid<detail::computed<in>, Operator, Direction == scan_direction::reverse>;
   detail::require_scan_types<Executor, in, out, Operator>();
-  const detail::reduce_operation<in, out, combine> operation{{{}, values}, {identity, op}, output};
+  const detail::reduce_operation<typename input::type, out, combine> operation{
+      {{}, input::of(values)}, {identity, op}, output};
   detail::arguments check(executor);
-  check.layout(layout)
-      .at_least("values", operation.values, layout.capacity())
-      .exactly("output", operation.output, layout.rays());
+  detail::check_scan_input(check.layout(layout), operation.values, layout.capacity());
+  check.exactly("output", operation.output, layout.rays());
   return detail::run_segments(executor, check, layout, operation, scratch);
 }
 

@@ -18,7 +18,8 @@ constexpr int64_t scatter_scratch_bytes(int64_t rows, int channels = 1) {
 /// float, half or bfloat16, in any number of channels. Each sum is as precise as its own largest term allows.
 template <class Executor, class Indices, class Values>
 status scatter_add(const Executor& executor, const segments& layout, const Indices& indices,
-                   const Values& values, view<float, dynamic_channels> output, const scratch_view& scratch) {
+                   const Values& values, view_argument<float, dynamic_channels> output,
+                   const scratch_view& scratch) {
   using stored = detail::stored_in<const Values>;
   static_assert(detail::is_real_storage<stored>, "marchkit: values must be float, half or bfloat16.");
   const detail::indexed_terms<detail::index_in<const Indices>, stored> terms{{layout, indices, output.rows()},
@@ -38,7 +39,7 @@ status scatter_add(const Executor& executor, const segments& layout, const Indic
 /// The same for every row of `indices`.
 template <class Executor, class Indices, class Values>
 status scatter_add(const Executor& executor, const Indices& indices, const Values& values,
-                   view<float, dynamic_channels> output, const scratch_view& scratch) {
+                   view_argument<float, dynamic_channels> output, const scratch_view& scratch) {
   return marchkit::scatter_add(executor, detail::all_rows(detail::as_view(indices).rows()), indices, values,
                                output, scratch);
 }
@@ -47,7 +48,7 @@ status scatter_add(const Executor& executor, const Indices& indices, const Value
 /// skipped.
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const segments& layout, const Indices& indices,
-                            view<const float, dynamic_channels> grad_output, Grad&& grad_values) {
+                            view_argument<const float, dynamic_channels> grad_output, Grad&& grad_values) {
   const detail::cell_reader<detail::index_in<const Indices>, detail::stored_in<Grad>> reader{
       {layout, indices, grad_output.rows()}, grad_output, grad_values};
   detail::arguments check(executor);
@@ -61,7 +62,7 @@ status scatter_add_backward(const Executor& executor, const segments& layout, co
 
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const Indices& indices,
-                            view<const float, dynamic_channels> grad_output, Grad&& grad_values) {
+                            view_argument<const float, dynamic_channels> grad_output, Grad&& grad_values) {
   return marchkit::scatter_add_backward(executor, detail::all_rows(detail::as_view(indices).rows()), indices,
                                         grad_output, grad_values);
 }

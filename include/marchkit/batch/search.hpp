@@ -34,7 +34,7 @@ status search_sorted(const Executor& executor, const ray_values& keys, const ray
 /// bins than that, the last edge (or 0) repeats with the source -1; where fewer, the last are left out.
 template <class Executor>
 status merge_edges(const Executor& executor, const ray_values& coarse, const ray_values& fine,
-                   const ray_bins& output, view<int32_t> sources = {}) {
+                   const ray_bins& output, view_argument<int32_t> sources = {}) {
   const int64_t rays = coarse.layout.rays();
   detail::arguments check(executor);
   detail::check_edges(check, "coarse", coarse, rays);

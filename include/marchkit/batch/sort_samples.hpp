@@ -17,8 +17,8 @@ constexpr int64_t sort_scratch_bytes(int64_t samples) {
 /// Within each ray of a layout, which is also the result's. Only its live rows of `order` are written, but
 /// the time follows the capacity.
 template <class Executor>
-status sort_samples(const Executor& executor, const segments& layout, view<const float> keys,
-                    view<int32_t> order, const scratch_view& scratch) {
+status sort_samples(const Executor& executor, const segments& layout, view_argument<const float> keys,
+                    view_argument<int32_t> order, const scratch_view& scratch) {
   const int64_t n = layout.capacity();
   detail::arguments check(executor);
   detail::scratch_arena arena;
@@ -37,8 +37,8 @@ status sort_samples(const Executor& executor, const segments& layout, view<const
 /// there are rays. A sample whose index is no ray's is dropped, so the last offset counts those that are
 /// left; the checking mode refuses an index that is too large.
 template <class Executor, class Indices>
-status sort_samples(const Executor& executor, const Indices& ray_indices, view<const float> keys,
-                    span<int32_t> offsets, view<int32_t> order, const scratch_view& scratch) {
+status sort_samples(const Executor& executor, const Indices& ray_indices, view_argument<const float> keys,
+                    span<int32_t> offsets, view_argument<int32_t> order, const scratch_view& scratch) {
   using index = detail::index_in<const Indices>;
   const view<const index> indices = ray_indices;
   const int64_t n = indices.rows(), rays = offsets.size() - 1;

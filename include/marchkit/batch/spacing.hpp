@@ -19,13 +19,15 @@ struct ray_spacing {
 
 /// t[i] = along[ray].to_t(s[i]).
 template <class Executor>
-status spacing_to_t(const Executor& executor, const ray_values& s, const ray_spacing& along, view<float> t) {
+status spacing_to_t(const Executor& executor, const ray_values& s, const ray_spacing& along,
+                    view_argument<float> t) {
   return detail::run_spacing<ray_spacing>(executor, {{}, s, along, t, true});
 }
 
 /// s[i] = along[ray].to_s(t[i]).
 template <class Executor>
-status spacing_to_s(const Executor& executor, const ray_values& t, const ray_spacing& along, view<float> s) {
+status spacing_to_s(const Executor& executor, const ray_values& t, const ray_spacing& along,
+                    view_argument<float> s) {
   return detail::run_spacing<ray_spacing>(executor, {{}, t, along, s, false});
 }
 

@@ -52,8 +52,8 @@ constexpr int64_t surface_scratch_bytes(const segments& layout) {
 /// alpha[i] = neus_alpha(distances[i], slopes[i], t_ends[i] - t_starts[i], sharpness), for from_alpha().
 template <class Executor, class Distances>
 status compute_neus_alpha(const Executor& executor, const intervals& samples, const Distances& distances,
-                          view<const detail::stored_in<const Distances>> slopes, surface_sharpness sharpness,
-                          view<float> alpha) {
+                          view_argument<const detail::stored_in<const Distances>> slopes,
+                          surface_sharpness sharpness, view_argument<float> alpha) {
   const detail::neus_forward<detail::stored_in<const Distances>, surface_sharpness> pass{
       {{distances, sharpness}, slopes, samples}, alpha};
   detail::arguments check(executor);
@@ -67,8 +67,8 @@ status compute_neus_alpha(const Executor& executor, const intervals& samples, co
 template <class Executor, class Distances>
 status compute_neus_alpha_backward(const Executor& executor, const intervals& samples,
                                    const Distances& distances,
-                                   view<const detail::stored_in<const Distances>> slopes,
-                                   surface_sharpness sharpness, view<const float> grad_alpha,
+                                   view_argument<const detail::stored_in<const Distances>> slopes,
+                                   surface_sharpness sharpness, view_argument<const float> grad_alpha,
                                    const neus_gradients<detail::stored_in<const Distances>>& output,
                                    const scratch_view& scratch) {
   using stored = detail::stored_in<const Distances>;
@@ -90,7 +90,7 @@ status compute_neus_alpha_backward(const Executor& executor, const intervals& sa
 /// grid's, pass segments::dense(1, count).
 template <class Executor, class Distances>
 status compute_volsdf_density(const Executor& executor, const segments& layout, const Distances& distances,
-                              surface_sharpness sharpness, view<float> density) {
+                              surface_sharpness sharpness, view_argument<float> density) {
   const detail::volsdf_pass<detail::stored_in<const Distances>, surface_sharpness> pass{
       {distances, sharpness}, density, {}, {}};
   detail::arguments check(executor);
@@ -103,7 +103,7 @@ status compute_volsdf_density(const Executor& executor, const segments& layout, 
 template <class Executor, class Distances>
 status compute_volsdf_density_backward(const Executor& executor, const segments& layout,
                                        const Distances& distances, surface_sharpness sharpness,
-                                       view<const float> grad_density,
+                                       view_argument<const float> grad_density,
                                        const volsdf_gradients<detail::stored_in<const Distances>>& output,
                                        const scratch_view& scratch) {
   const detail::volsdf_pass<detail::stored_in<const Distances>, surface_sharpness> pass{

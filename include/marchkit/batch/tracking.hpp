@@ -62,7 +62,7 @@ status march_candidates(const Executor& executor, const ray_batch& rays, const m
 /// segment_scratch_bytes(samples).
 template <class Executor, class Density>
 status delta_track_samples(const Executor& executor, const intervals& samples, const Density& density,
-                           view<const float> majorants, view<const float> draws,
+                           view_argument<const float> majorants, view_argument<const float> draws,
                            const tracking_outputs& output, const scratch_view& scratch) {
   using operation = detail::tracking_operation<detail::stored_in<const Density>, tracking_outputs>;
   return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, draws, output}, true,
@@ -73,7 +73,7 @@ status delta_track_samples(const Executor& executor, const intervals& samples, c
 /// compositing's backward pass gives its gradient.
 template <class Executor, class Density>
 status ratio_track_samples(const Executor& executor, const intervals& samples, const Density& density,
-                           view<const float> majorants, const tracking_outputs& output,
+                           view_argument<const float> majorants, const tracking_outputs& output,
                            const scratch_view& scratch) {
   using operation = detail::tracking_operation<detail::stored_in<const Density>, tracking_outputs>;
   return detail::track_samples(executor, operation{{}, {}, samples, density, majorants, {}, output}, false,

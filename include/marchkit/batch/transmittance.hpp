@@ -22,7 +22,7 @@ struct visibility_options {
 /// Alpha (0.5, 0.5, 0.5) gives (1, 0.5, 0.25).
 template <class Executor, class Source>
 status compute_transmittance(const Executor& executor, const intervals& samples, const Source& source,
-                             view<float> transmittance, const scratch_view& scratch) {
+                             view_argument<float> transmittance, const scratch_view& scratch) {
   MARCHKIT_TRY(detail::check_required(executor, samples, "transmittance", transmittance));
   composite_outputs output;
   output.transmittance = transmittance;
@@ -32,7 +32,7 @@ status compute_transmittance(const Executor& executor, const intervals& samples,
 /// Alpha (0.5, 0.5, 0.5) gives (0.5, 0.25, 0.125).
 template <class Executor, class Source>
 status compute_weights(const Executor& executor, const intervals& samples, const Source& source,
-                       view<float> weights, const scratch_view& scratch) {
+                       view_argument<float> weights, const scratch_view& scratch) {
   MARCHKIT_TRY(detail::check_required(executor, samples, "weights", weights));
   composite_outputs output;
   output.weights = weights;
@@ -41,8 +41,8 @@ status compute_weights(const Executor& executor, const intervals& samples, const
 
 template <class Executor, class Source>
 status compute_transmittance_backward(const Executor& executor, const intervals& samples,
-                                      const Source& source, view<const float> grad_transmittance,
-                                      view<typename Source::element_type> grad_source,
+                                      const Source& source, view_argument<const float> grad_transmittance,
+                                      view_argument<typename Source::element_type> grad_source,
                                       const scratch_view& scratch) {
   MARCHKIT_TRY(detail::check_required(executor, samples, "grad_transmittance", grad_transmittance,
                                       "grad_source", grad_source));
@@ -53,8 +53,8 @@ status compute_transmittance_backward(const Executor& executor, const intervals&
 
 template <class Executor, class Source>
 status compute_weights_backward(const Executor& executor, const intervals& samples, const Source& source,
-                                view<const float> grad_weights,
-                                view<typename Source::element_type> grad_source,
+                                view_argument<const float> grad_weights,
+                                view_argument<typename Source::element_type> grad_source,
                                 const scratch_view& scratch) {
   MARCHKIT_TRY(
       detail::check_required(executor, samples, "grad_weights", grad_weights, "grad_source", grad_source));
@@ -66,7 +66,7 @@ status compute_weights_backward(const Executor& executor, const intervals& sampl
 /// One bool per sample.
 template <class Executor, class Source>
 status compute_visibility(const Executor& executor, const intervals& samples, const Source& source,
-                          const visibility_options& options, view<uint8_t> visible,
+                          const visibility_options& options, view_argument<uint8_t> visible,
                           const scratch_view& scratch) {
   detail::arguments check(executor);
   detail::check_visibility(check, samples, source, options);

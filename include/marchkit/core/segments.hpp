@@ -35,6 +35,15 @@ class segments {
     return bounded;
   }
 
+  /// Promises that a packed layout has no more live samples than this, such as the count that you read from
+  /// its report and padded for a network. Arrays then need only that many rows. Samples past them are left
+  /// out, which the checking mode refuses.
+  MARCHKIT_INLINE constexpr segments with_at_most(int64_t samples) const {
+    segments bounded = *this;
+    if (!is_dense()) bounded.capacity_ = detail::lesser(capacity_, samples);
+    return bounded;
+  }
+
   MARCHKIT_INLINE constexpr int64_t rays() const { return rays_; }
   MARCHKIT_INLINE constexpr int64_t capacity() const { return capacity_; }
   /// The smaller of the capacity and what with_longest_ray() said.
@@ -77,6 +86,10 @@ struct intervals {
       : layout(rays), t_starts(starts), t_ends(ends) {}
   MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(intervals)
   MARCHKIT_INLINE constexpr operator segments() const { return layout; }
+  /// See segments::with_at_most().
+  MARCHKIT_INLINE constexpr intervals with_at_most(int64_t samples) const {
+    return {layout.with_at_most(samples), t_starts, t_ends};
+  }
 };
 
 /// What a call with variable-size output found. It lives in the executor's memory.

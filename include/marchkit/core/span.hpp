@@ -62,6 +62,13 @@ class span {
   template <class Container, detail::if_temporary_owner<Container> = 0,
             detail::enable_if<detail::adds_at_most_const<detail::element_of<Container>, T>> = 0>
   span(Container&& temporary MARCHKIT_DETAIL_BORROWED) : span(temporary) {}
+
+  /// From an mdspan of one dimension with no gaps.
+  template <class Mdspan, class Element = typename detail::pointee<typename Mdspan::data_handle_type>::type,
+            detail::enable_if<Mdspan::rank() == 1 && Mdspan::is_always_exhaustive() &&
+                              detail::is_same<typename Mdspan::reference, Element&> &&
+                              detail::adds_at_most_const<Element, T>> = 0>
+  span(const Mdspan& array) : span(array.data_handle(), static_cast<int64_t>(array.extent(0))) {}
 #endif
   MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(span)
 

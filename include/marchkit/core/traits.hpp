@@ -60,6 +60,10 @@ inline constexpr bool is_const<const T> = true;
 template <class T>
 MARCHKIT_HOST_DEVICE T&& declval();
 
+/// For a static_assert in a branch of `if constexpr`.
+template <class T>
+inline constexpr bool never = false;
+
 /// Stands for an absent value or functor.
 struct nothing {};
 

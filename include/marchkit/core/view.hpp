@@ -34,11 +34,57 @@ template <class Element, class T, int Channels>
 inline constexpr bool viewable_as =
     view_converts<typename row_traits<Element>::scalar, row_traits<Element>::channels, T, Channels>;
 
+template <class T>
+inline constexpr bool is_pointer = false;
+template <class T>
+inline constexpr bool is_pointer<T*> = true;
+
+template <class To>
+MARCHKIT_INLINE To implicitly(To value) {
+  return value;
+}
+template <class From, class To, class = void>
+inline constexpr bool converts_to = false;
+template <class From, class To>
+inline constexpr bool converts_to<From, To, void_t<decltype(implicitly<To>(declval<From>()))>> = true;
+
+/// Something that the user meant as an array. Other types are left to overload resolution.
+template <class Array, class = void>
+inline constexpr bool looks_like_array = is_pointer<plain<Array>>;
+template <class Array>
+inline constexpr bool looks_like_array<Array, void_t<element_of<Array>>> = true;
+template <class Array, class = void>
+inline constexpr bool looks_like_view = false;
+template <class Array>
+inline constexpr bool looks_like_view<Array, void_t<typename plain<Array>::element_type>> = true;
+template <class Array, class View>
+using if_wrong_array =
+    enable_if<(looks_like_array<Array> || looks_like_view<Array>) && !converts_to<Array, View>>;
+
+template <class Array, class T, int Channels>
+void explain_wrong_array();
+
+/// An mdspan is known by its members, so that any library's will do.
+template <class Array, class Handle = decltype(declval<const plain<Array>&>().data_handle()),
+          enable_if<is_same<typename plain<Array>::reference, typename pointee<plain<Handle>>::type&>> = 0,
+          enable_if<plain<Array>::is_always_strided() &&
+                    (plain<Array>::rank() == 1 || plain<Array>::rank() == 2)> = 0>
+struct mdspan_rows {
+  using element = typename pointee<plain<Handle>>::type;
+  using scalar = typename row_traits<element>::scalar;
+  static constexpr int rank = plain<Array>::rank(), per_element = row_traits<element>::channels;
+  static constexpr size_t columns = plain<Array>::static_extent(rank - 1);
+  static constexpr int channels =
+      rank == 1 ? per_element : (columns > 0x7fffffff ? dynamic_channels : static_cast<int>(columns));
+  static_assert(rank == 1 || per_element == 1, "marchkit: an mdspan of vectors must have one dimension.");
+};
+
 }  // namespace detail
 
 /// Rows of channels in somebody else's memory: element (i, c) is at base[i * row_stride + c *
 /// channel_stride]. Spans and containers convert to it, an array of vec3 or float3 as three channels and
-/// an array of bool as bytes. A default view is absent: an optional input or an output that is not wanted.
+/// an array of bool as bytes. So does an mdspan of [rows] or [rows][channels]. A default view is absent: an
+/// optional input or an output that is not wanted.
 template <class T, int Channels = 1>
 class view {
  public:
@@ -75,6 +121,23 @@ class view {
   template <class Container, detail::if_temporary_owner<Container> = 0,
             detail::enable_if<detail::viewable_as<detail::element_of<Container>, T, Channels>> = 0>
   view(Container&& temporary MARCHKIT_DETAIL_BORROWED) : view(temporary) {}
+
+  template <class Mdspan, class Rows = detail::mdspan_rows<Mdspan>,
+            detail::enable_if<detail::view_converts<typename Rows::scalar, Rows::channels, T, Channels>> = 0>
+  view(const Mdspan& array)
+      : view(reinterpret_cast<T*>(array.data_handle()), static_cast<int64_t>(array.extent(0)),
+             Rows::rank == 1
+                 ? Rows::per_element
+                 : static_cast<int>(detail::lesser<uint64_t>(array.extent(Rows::rank - 1), 0x7fffffff)),
+             static_cast<int64_t>(array.stride(0)) * Rows::per_element,
+             Rows::rank == 1 ? 1 : static_cast<int64_t>(array.stride(Rows::rank - 1))) {}
+
+  template <class Array, detail::if_wrong_array<Array, view> = 0,
+            detail::enable_if<!detail::is_temporary_owner<Array>> = 0>
+  view& operator=(Array&& /*array*/) {
+    detail::explain_wrong_array<Array, T, Channels>();
+    return *this;
+  }
 #endif
   MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(view)
 
@@ -117,6 +180,14 @@ class view {
     const bool fits = c >= 0 && c < channels();
     return {fits && present() ? base_ + c * channel_stride_ : base_, fits ? rows_ : -1, 1, row_stride_, 1};
   }
+  /// Some neighbouring channels, such as RGB among 16 columns: channel_range<3>(0), or channel_range(0, 3).
+  template <int Count = dynamic_channels>
+  MARCHKIT_INLINE view<T, Count> channel_range(int first, int count = Count) const {
+    const int wanted = Count == dynamic_channels ? count : Count;
+    const bool fits = first >= 0 && wanted > 0 && first <= channels() && wanted <= channels() - first;
+    return {fits && present() ? base_ + first * channel_stride_ : base_, fits ? rows_ : -1, wanted,
+            row_stride_, channel_stride_};
+  }
 
  private:
   T* base_ = nullptr;
@@ -146,10 +217,51 @@ template <class Container, class Rows = row_traits<element_of<Container>>>
 view<typename Rows::scalar, Rows::channels> as_view(Container&& array) {
   return array;
 }
+template <class Mdspan, class Rows = mdspan_rows<Mdspan>>
+view<typename Rows::scalar, Rows::channels> as_view(const Mdspan& array, nothing /*overload*/ = {}) {
+  return array;
+}
 template <class Array>
 using view_of = decltype(as_view(declval<Array&>()));
 template <class Array>
 using stored_in = plain<typename view_of<Array>::element_type>;
+
+template <class Array, class = void>
+inline constexpr bool is_array = false;
+template <class Array>
+inline constexpr bool is_array<Array, void_t<view_of<Array>>> = true;
+
+/// Says in one sentence what is not an array. It then stands in for one, so that no other error follows.
+template <class Array, bool = is_array<Array>>
+struct checked_array {
+  using type = view_of<Array>;
+  static type of(Array& array) { return array; }
+};
+template <class Array>
+struct checked_array<Array, false> {
+  static_assert(!is_pointer<plain<Array>>,
+                "marchkit: a bare pointer has no size, so pass span(pointer, size).");
+  static_assert(is_pointer<plain<Array>>,
+                "marchkit: this is no array; pass a span, a view, an mdspan or a container.");
+  using type = view<float>;
+  static type of(Array& /*array*/) { return {}; }
+};
+
+template <class Array, class T, int Channels>
+void explain_wrong_array() {
+  using found = typename checked_array<conditional<is_array<Array>, Array, const plain<Array>>>::type;
+  using element = typename found::element_type;
+  if constexpr (!is_array<Array>) {
+    return;
+  } else if constexpr (!is_same<plain<element>, plain<T>>) {
+    static_assert(never<Array>, "marchkit: this array has the wrong type of element for this view.");
+  } else if constexpr (is_const<element> && !is_const<T>) {
+    static_assert(never<Array>, "marchkit: this array is const, but the view is an output.");
+  } else {
+    static_assert(never<Array>,
+                  "marchkit: this array has the wrong number of channels; see interleaved<C>(array).");
+  }
+}
 
 /// Passes on that its memory is a temporary's.
 template <class View>

@@ -13,8 +13,14 @@ class cpu : detail::runs_on_host {
  public:
   static constexpr int group_size = single_lane::size;
 
+  cpu() = default;
+  /// The owners then take their memory from `source`.
+  explicit constexpr cpu(allocator* source) : allocator_(source) {}
+
   template <class Functor>
   status for_each(int64_t n, const Functor& functor) const {
+    static_assert(!detail::is_device_lambda<Functor>,
+                  "marchkit: the CPU cannot run a __device__ lambda, so mark it __host__ __device__.");
     in_batches(n, 256, functor);
     return {};
   }
@@ -33,13 +39,18 @@ class cpu : detail::runs_on_host {
   template <class Grid, class Point>
   static void require_grid() {}
 
-  /// Memory aligned to 64 bytes or more.
+  /// Without an allocator, the memory is aligned to 64 bytes or more.
   status allocate(void** memory, size_t bytes) const {
+    if (allocator_ != nullptr) return detail::allocate_from(*allocator_, memory, bytes);
     *memory = ::operator new(bytes, alignment, std::nothrow);
     if (*memory == nullptr) return {error_code::out_of_memory, "allocate", "the host has too little memory"};
     return {};
   }
-  void deallocate(void* memory) const { ::operator delete(memory, alignment); }
+  /// Only an allocator needs the size.
+  void deallocate(void* memory, size_t bytes = 0) const {
+    if (allocator_ != nullptr) return allocator_->deallocate(memory, bytes);
+    ::operator delete(memory, alignment);
+  }
   /// Copies between any two of the host's memory and the executor's, and waits for the copy.
   status copy(void* to, const void* from, size_t bytes) const {
     if (bytes > 0) memcpy(to, from, bytes);
@@ -61,6 +72,8 @@ class cpu : detail::runs_on_host {
       for (int64_t i = b * batch; i < end; ++i) functor(i);
     }
   }
+
+  allocator* allocator_ = nullptr;
 };
 
 }  // namespace marchkit

@@ -29,6 +29,13 @@ struct gpu_options {
   /// that graph without edge data, where CUDA would return cudaErrorLossyQuery. Results are the same either
   /// way.
   bool early_launch = true;
+  /// Has the owners allocate and free in the stream's order, which waits for nothing. The stream must outlive
+  /// them.
+  bool stream_ordered_memory = false;
+  /// The pool for that, in place of the device's current one. Setting it turns stream order on.
+  cudaMemPool_t pool = nullptr;
+  /// Has them take memory from your own allocator instead.
+  marchkit::allocator* allocator = nullptr;
 };
 
 /// The result of a CUDA call as a status, to return or to throw. `step` names the call in the
@@ -234,9 +241,22 @@ class tagged_gpu {
   }
 
   status allocate(void** memory, size_t bytes) const {
+    if (options_.allocator != nullptr) {
+      if (is_stream_ordered())
+        return invalid("options.allocator", "cannot be combined with stream-ordered memory");
+      return allocate_from(*options_.allocator, memory, bytes);
+    }
+    if (options_.pool != nullptr)
+      return cuda_status(cudaMallocFromPoolAsync(memory, bytes, options_.pool, stream_),
+                         "cudaMallocFromPoolAsync");
+    if (is_stream_ordered()) return cuda_status(cudaMallocAsync(memory, bytes, stream_), "cudaMallocAsync");
     return cuda_status(cudaMalloc(memory, bytes), "cudaMalloc");
   }
-  void deallocate(void* memory) const { static_cast<void>(cudaFree(memory)); }
+  /// Only an allocator needs the size.
+  void deallocate(void* memory, size_t bytes = 0) const {
+    if (options_.allocator != nullptr) return options_.allocator->deallocate(memory, bytes);
+    static_cast<void>(is_stream_ordered() ? cudaFreeAsync(memory, stream_) : cudaFree(memory));
+  }
   status copy(void* to, const void* from, size_t bytes) const {
     if (bytes == 0) return {};
     MARCHKIT_TRY(
@@ -246,6 +266,8 @@ class tagged_gpu {
   status synchronize() const { return cuda_status(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
 
  private:
+  bool is_stream_ordered() const { return options_.stream_ordered_memory || options_.pool != nullptr; }
+
   template <class Functor>
   status launch(void (*kernel)(int64_t, Functor), int64_t n, int per_block, int threads,
                 Functor functor) const {

@@ -22,8 +22,9 @@ class group_compositor {
   /// Adds a sample from each lane, in lane order, and returns the lane's share. A lane without one passes a
   /// default attenuation.
   template <class Group>
-  MARCHKIT_INLINE contribution add(const Group& group, attenuation light, float midpoint,
+  MARCHKIT_INLINE contribution add(const Group& lanes, attenuation light, float midpoint,
                                    const float* values) {
+    const auto& group = detail::lanes_of(lanes);
     const attenuation through = over(seen_, group_inclusive_scan(group, light, front_to_back{}));
     const float below = group.shuffle_up(through.transmittance, 1);
     const float transmittance = group.rank() == 0 ? seen_.transmittance : below;
@@ -45,7 +46,8 @@ class group_compositor {
 
   /// The sums so far, in every lane.
   template <class Group>
-  MARCHKIT_INLINE composited<Channels> result(const Group& group) const {
+  MARCHKIT_INLINE composited<Channels> result(const Group& lanes) const {
+    const auto& group = detail::lanes_of(lanes);
     composited<Channels> sums = reduced(group);
     if (rounds_ < rounds_in_float) return sums;
     sums.light = {reaching_ * seen_.transmittance, settled(group, opacity_sum) + reaching_ * seen_.opacity};

@@ -10,9 +10,11 @@
 //   uint32_t ballot(bool)          bit i is lane i's vote
 //   void sync()                    makes each lane's earlier writes visible to the others
 //
-// Every lane must make the same calls in the same order.
+// Every lane must make the same calls in the same order. The library's calls also take a thread_block_tile of
+// cooperative groups, of up to 32 threads.
 
 #include "../core/math.hpp"
+#include "../core/traits.hpp"
 
 namespace marchkit {
 
@@ -91,4 +93,32 @@ class warp_part {
 using warp = warp_part<32>;
 #endif
 
+namespace detail {
+
+template <class Group, class = int>
+struct lanes_traits {
+  using type = Group;
+  MARCHKIT_INLINE static const Group& of(const Group& group) { return group; }
+};
+
+#if defined(__CUDACC__)
+/// Known by its members, so that its header is not needed. A tile's threads are neighbours in a warp.
+template <class Tile>
+struct lanes_traits<
+    Tile, enable_if<(Tile::num_threads() > 0) && sizeof(declval<const Tile&>().meta_group_rank()) != 0>> {
+  using type = warp_part<static_cast<int>(Tile::num_threads())>;
+  MARCHKIT_INLINE static type of(const Tile& /*tile*/) { return {}; }
+};
+#endif
+
+template <class Group>
+using lanes_in = typename lanes_traits<Group>::type;
+
+/// A group as it is, or a tile as one.
+template <class Group>
+MARCHKIT_INLINE decltype(auto) lanes_of(const Group& group) {
+  return lanes_traits<Group>::of(group);
+}
+
+}  // namespace detail
 }  // namespace marchkit

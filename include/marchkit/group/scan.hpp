@@ -12,10 +12,11 @@ namespace marchkit {
 /// value[0] op ... op value[rank].
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_inclusive_scan(const Group& group, T value, Operator op = {}) {
+  const auto& lanes = detail::lanes_of(group);
   MARCHKIT_UNROLL
-  for (int distance = 1; distance < Group::size; distance *= 2) {
-    const T below = group.shuffle_up(value, distance);
-    if (group.rank() >= distance) value = op(below, value);
+  for (int distance = 1; distance < detail::lanes_in<Group>::size; distance *= 2) {
+    const T below = lanes.shuffle_up(value, distance);
+    if (lanes.rank() >= distance) value = op(below, value);
   }
   return value;
 }
@@ -23,14 +24,16 @@ MARCHKIT_INLINE T group_inclusive_scan(const Group& group, T value, Operator op 
 /// value[0] op ... op value[rank - 1], and `identity` in lane 0.
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_exclusive_scan(const Group& group, T value, T identity = {}, Operator op = {}) {
-  const T below = group.shuffle_up(group_inclusive_scan(group, value, op), 1);
-  return group.rank() == 0 ? identity : below;
+  const auto& lanes = detail::lanes_of(group);
+  const T below = lanes.shuffle_up(group_inclusive_scan(lanes, value, op), 1);
+  return lanes.rank() == 0 ? identity : below;
 }
 
 /// value[0] op ... op value[size - 1], in every lane.
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_reduce(const Group& group, T value, Operator op = {}) {
-  return group.shuffle(group_inclusive_scan(group, value, op), Group::size - 1);
+  const auto& lanes = detail::lanes_of(group);
+  return lanes.shuffle(group_inclusive_scan(lanes, value, op), detail::lanes_in<Group>::size - 1);
 }
 
 namespace detail {

@@ -8,6 +8,17 @@
 #include "check.hpp"
 
 namespace marchkit {
+namespace detail {
+
+/// An executor of the user's may take the pointer alone.
+template <class Executor, class = void>
+inline constexpr bool deallocates_by_size = false;
+template <class Executor>
+inline constexpr bool
+    deallocates_by_size<Executor, void_t<decltype(declval<Executor&>().deallocate(nullptr, size_t{}))>> =
+        true;
+
+}  // namespace detail
 
 /// An array in an executor's memory. Converts to span and view. Its members throw marchkit::error, and
 /// those that copy wait for the executor.
@@ -90,7 +101,11 @@ class buffer {
   }
 
   void release() {
-    if (data_ != nullptr) executor_.deallocate(data_);
+    if constexpr (detail::deallocates_by_size<Executor>) {
+      if (data_ != nullptr) executor_.deallocate(data_, bytes(capacity_));
+    } else {
+      if (data_ != nullptr) executor_.deallocate(data_);
+    }
     data_ = nullptr;
     size_ = capacity_ = 0;
   }

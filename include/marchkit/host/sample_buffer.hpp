@@ -49,6 +49,8 @@ class sample_buffer : detail::memory_owner {
   basic_packed_samples<Index> view() { return {offsets_, t_starts_, t_ends_, ray_indices_, report_.data()}; }
   operator segments() const { return segments::packed(offsets_, capacity()); }
   operator intervals() const { return {segments::packed(offsets_, capacity()), t_starts_, t_ends_}; }
+  /// For arrays that are smaller than the capacity: see segments::with_at_most().
+  intervals with_at_most(int64_t samples) const { return operator intervals().with_at_most(samples); }
 
  private:
   buffer<int32_t, Executor> offsets_;

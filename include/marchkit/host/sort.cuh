@@ -3,7 +3,15 @@
 // Opt-in, since CUB takes seconds to compile. It gives the calls of batch/sort_samples.hpp on the GPU, by
 // CUB's radix sort, which a graph can capture.
 
+// Older CUB draws these warnings wherever its folder is not a system one.
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
 #include <cub/device/device_radix_sort.cuh>
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
 
 #include "../batch/sort_samples.hpp"
 #include "../exec/gpu.cuh"

@@ -89,7 +89,29 @@ struct camera {
     return {to_world.position, local == vec3() ? local : normalize(to_world.to_world(local))};
   }
 
-  /// The reverse, for a point in the world.
+  /// The radius at t = 1 of the cone about that ray which has a pixel's variance. At a depth of 1 it is 2 /
+  /// (sqrt(12) f) for a pinhole. Through a lens it follows the distance to the neighbouring rays, and is 0 if
+  /// there are none.
+  MARCHKIT_INLINE float radius_through(float x, float y) const {
+    constexpr float per_width = 0.57735027f;
+    const float right = (x - center_x) / focal_x, down = (y - center_y) / focal_y;
+    if (lens.model == lens_model::none)
+      return per_width * detail::halfway(1.0f / focal_x, 1.0f / focal_y) / length(vec3{right, down, 1.0f});
+    const vec3 own = lens.unproject(right, down);
+    float widths = 0.0f;
+    MARCHKIT_NO_UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      // Towards the centre, where a lens has its inverse.
+      const vec3 next = axis == 0 ? lens.unproject(right - copysignf(1.0f / focal_x, right), down)
+                                  : lens.unproject(right, down - copysignf(1.0f / focal_y, down));
+      if (own == vec3() || next == vec3()) return 0.0f;
+      widths += length(
+          next * (lens.model == lens_model::fisheye ? length(own) / length(next) : own.z / next.z) - own);
+    }
+    return per_width * 0.5f * widths / length(own);
+  }
+
+  /// The reverse of ray_through(), for a point in the world.
   MARCHKIT_INLINE projection project(vec3 point) const {
     const vec3 local = to_world.from_world(point - to_world.position);
     const lens_point p = lens.project(local);

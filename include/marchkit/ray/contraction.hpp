@@ -74,6 +74,19 @@ class contraction {
     return (grad_unit * (2.0f - inverse) + radial) * inverse_half_size_ * (0.25f * inverse);
   }
 
+  /// |det J|^(1/3) at x: by how much to_unit() scales lengths there, on geometric average.
+  MARCHKIT_INLINE float mean_stretch(vec3 x) const {
+    const vec3 v = centered(x);
+    const float per_unit =
+        cbrtf(inverse_half_size_.x) * cbrtf(inverse_half_size_.y) * cbrtf(inverse_half_size_.z);
+    if (kind_ == contraction_kind::box) return 0.5f * per_unit;
+    const auto slope = [](float along) { return cbrtf(sigmoid(along) * sigmoid(-along)); };
+    if (kind_ == contraction_kind::tanh) return slope(v.x) * slope(v.y) * slope(v.z) * per_unit;
+    // Twice across by (2 - 1/n) / n, and once along by 1 / n^2.
+    const float inverse = 1.0f / fmaxf(norm(v), 1.0f);
+    return 0.25f * per_unit * inverse * cbrtf((2.0f - inverse) * (2.0f - inverse) * inverse);
+  }
+
   /// A box that holds to_unit(x) for every x between a and b, rounding included.
   MARCHKIT_INLINE box image_of_segment(vec3 a, vec3 b) const {
     box image;

@@ -31,6 +31,22 @@ struct grid_per_ray {
 
 namespace detail {
 
+template <class Grid>
+inline constexpr bool is_owner = __is_base_of(memory_owner, Grid);
+
+/// Refuses an owner in one sentence. It then stands in for its view, so that no other error follows.
+template <class Grid, bool = is_owner<Grid>>
+struct unowned {
+  using type = Grid;
+  MARCHKIT_INLINE static const Grid& of(const Grid& grid) { return grid; }
+};
+template <class Grid>
+struct unowned<Grid, true> {
+  static_assert(never<Grid>, "marchkit: a call for one ray takes the grid's view, so pass grid.view().");
+  using type = grid_view;
+  MARCHKIT_INLINE static grid_view of(const Grid& /*grid*/) { return {}; }
+};
+
 template <class Grid, class = void>
 inline constexpr bool is_grid = false;
 template <class Grid>

@@ -106,9 +106,10 @@ class ray_marcher {
 ///
 /// `index` is the ray's place in its batch, which picks its jitter.
 template <class Grid>
-MARCHKIT_INLINE ray_marcher<Grid> march_ray(const ray& r, const Grid& grid, const march_options& options,
-                                            int64_t index = 0) {
-  return {r, grid, options, index};
+MARCHKIT_INLINE ray_marcher<typename detail::unowned<Grid>::type> march_ray(const ray& r, const Grid& grid,
+                                                                            const march_options& options,
+                                                                            int64_t index = 0) {
+  return {r, detail::unowned<Grid>::of(grid), options, index};
 }
 
 }  // namespace marchkit

@@ -11,21 +11,67 @@ enum class spacing_kind {
   disparity,    ///< g = 1 / t. Needs t_min > 0.
   logarithmic,  ///< g = log t. Needs both.
   piecewise,    ///< g = t / 2k below the knee k, else 1 - k / 2t.
+  /// Zip-NeRF's g = (b / p) expm1(p log1p(k t / b)), with the power p, the scale k and b = |p - 1|. It is
+  /// log1p(k t) for p = 0, and k t for p = 1. Needs t_min >= 0, and a finite t_max unless p < 0.
+  power,
 };
 
 struct spacing {
   spacing_kind kind = spacing_kind::uniform;
   float knee = 1.0f;  ///< Positive; for piecewise only.
+  /// For spacing_kind::power only. The scale is positive.
+  float power = -1.5f, scale = 2.0f;
 
   MARCHKIT_INLINE bool allows_t_min(float t) const {
     const bool positive_only = kind == spacing_kind::disparity || kind == spacing_kind::logarithmic;
+    if (kind == spacing_kind::power) return detail::is_finite(t) && t >= 0.0f;
     return detail::is_finite(t) && (!positive_only || t >= 0x1p-126f);
   }
   MARCHKIT_INLINE bool allows_t_max(float t) const {
-    const bool finite_only = kind == spacing_kind::uniform || kind == spacing_kind::logarithmic;
+    const bool finite_only = kind == spacing_kind::uniform || kind == spacing_kind::logarithmic ||
+                             (kind == spacing_kind::power && power >= 0.0f);
     return finite_only ? detail::is_finite(t) : !detail::is_nan(t);
   }
 };
+
+namespace detail {
+
+/// The power spacing from t_min on. With L = log((b + k t) / (b + k t_min)), s = expm1(p L) / expm1(p
+/// L(t_max)).
+class power_curve {
+ public:
+  power_curve() = default;
+  MARCHKIT_INLINE power_curve(const spacing& function, float t_min, float t_max)
+      : power_(fabsf(function.power) < 1e-20f ? 1e-20f : function.power),
+        base_(fabsf(function.power - 1.0f) / function.scale + t_min),
+        whole_(exponent(t_max - t_min)) {}
+
+  MARCHKIT_INLINE float to_s(float past_start) const {
+    const float x = exponent(past_start);
+    return whole_ > steep ? expf(x - whole_) : expm1f(x) / expm1f(whole_);
+  }
+  MARCHKIT_INLINE float past_start(float s) const {
+    const float rise = s * expm1f(fminf(whole_, steep));
+    // 1 + rise cancels near the far end of a negative power.
+    const float x = whole_ > steep
+                        ? whole_ + logf(s)
+                        : (rise > -0.5f ? log1pf(rise) : logf(fma_exact(s, expf(whole_), 1.0f - s)));
+    return base_ * expm1f(x / power_);
+  }
+
+ private:
+  /// Past this exponent, expm1 is exp to a float, and may overflow.
+  static constexpr float steep = 60.0f;
+
+  MARCHKIT_INLINE float exponent(float past_start) const {
+    const float ratio = divide_exact(past_start, base_);
+    return power_ * (is_finite(ratio) ? log1pf(ratio) : logf(past_start) - logf(base_));
+  }
+
+  float power_ = 0.0f, base_ = 0.0f, whole_ = 0.0f;
+};
+
+}  // namespace detail
 
 /// A spacing between one ray's bounds: s = (g(t) - g(t_min)) / (g(t_max) - g(t_min)). Both directions clamp
 /// their argument, take NaN to the lower end, and are exact at the ends. Bounds that are empty or that the
@@ -33,7 +79,8 @@ struct spacing {
 class spacing_map {
  public:
   MARCHKIT_INLINE spacing_map(const spacing& function, float t_min, float t_max)
-      : kind_(function.kind),
+      : kind_(function.kind == spacing_kind::power && function.power == 1.0f ? spacing_kind::uniform
+                                                                             : function.kind),
         knee_(function.knee),
         t_min_(detail::is_finite(t_min) ? t_min : 0.0f),
         t_max_(t_min_) {
@@ -41,7 +88,8 @@ class spacing_map {
     t_max_ = t_max;
     if (kind_ == spacing_kind::disparity) tail_ = detail::reciprocal_exact(t_max);
     if (kind_ == spacing_kind::piecewise) tail_ = piecewise_tail(t_max);
-    range_ = rise_to(t_max);
+    if (kind_ == spacing_kind::power) curve_ = {function, t_min, t_max};
+    range_ = kind_ == spacing_kind::power ? 1.0f : rise_to(t_max);
   }
 
   MARCHKIT_INLINE bool valid() const { return t_min_ < t_max_; }
@@ -67,10 +115,12 @@ class spacing_map {
     return detail::divide_exact(b == infinity ? 1.0f : detail::divide_exact(b - a, b), a);
   }
 
-  /// |g(t) - g(t_min)|, halved for a uniform spacing so that it cannot overflow.
+  /// |g(t) - g(t_min)|, halved for a uniform spacing so that it cannot overflow. A power spacing gives s
+  /// itself.
   MARCHKIT_INLINE float rise_to(float t) const {
     if (kind_ == spacing_kind::uniform) return detail::halfway(t, -t_min_);
     if (kind_ == spacing_kind::disparity) return reciprocal_gap(t_min_, t);
+    if (kind_ == spacing_kind::power) return curve_.to_s(t - t_min_);
     if (kind_ == spacing_kind::logarithmic) {
       const float excess = detail::divide_exact(t - t_min_, t_min_);
       return detail::is_finite(excess) ? log1pf(excess) : logf(t) - logf(t_min_);
@@ -84,6 +134,7 @@ class spacing_map {
   /// Reciprocals are measured from the far end, where they are small and would otherwise cancel.
   MARCHKIT_INLINE float unclamped_t(float s) const {
     if (kind_ == spacing_kind::uniform) return 2.0f * detail::fma_exact(s, range_, 0.5f * t_min_);
+    if (kind_ == spacing_kind::power) return t_min_ + curve_.past_start(s);
     if (kind_ == spacing_kind::logarithmic) {
       // The whole ratio of t to t_min may be too large for a float.
       const float root = expf(0.5f * s * range_);
@@ -99,6 +150,7 @@ class spacing_map {
   float knee_, t_min_, t_max_;
   float range_ = 0.0f;  ///< rise_to(t_max).
   float tail_ = 0.0f;   ///< What g has left to cover between t_max and infinity.
+  detail::power_curve curve_;
 };
 
 }  // namespace marchkit

@@ -32,7 +32,9 @@ reals awkward_keys(size_t count, uint64_t seed) {
 bool goes_before(double a, double b) { return !std::isnan(a) && (std::isnan(b) || a < b); }
 
 void sort_rows(rows::iterator first, rows::iterator last, const reals& keys) {
-  std::stable_sort(first, last, [&](int32_t a, int32_t b) { return goes_before(keys[a], keys[b]); });
+  std::sort(first, last, [&](int32_t a, int32_t b) {
+    return goes_before(keys[a], keys[b]) || (!goes_before(keys[b], keys[a]) && a < b);
+  });
 }
 
 reals keys_in_order(const ray_shape& shape, uint64_t seed) {

@@ -218,13 +218,27 @@ BACKEND_TEST("sphere tracing meets a ball, and calls the field less where it jum
   CHECK(out.endings.to_host() == std::vector<ray_end>{ray_end::step_limit, ray_end::invalid});
 }
 
+namespace {
+
+struct plane_at {
+  float x;
+  MARCHKIT_INLINE float operator()(vec3 p) const { return p.x - x; }
+};
+
+struct plane_in_hole {
+  float missing = not_a_number;
+  MARCHKIT_INLINE float operator()(vec3 p) const { return fabsf(p.x) < 0.3f ? missing : p.x; }
+};
+
+}  // namespace
+
 TEST_CASE("a surface search takes NaN, a start inside and a surface at a grid's face") {
   const mk::no_grid region{unit_box};
-  const auto hole = [](vec3 p) { return std::fabs(p.x) < 0.3f ? not_a_number : p.x; };
+  const plane_in_hole hole;
   CHECK_FALSE(mk::find_surface(along_x, region, hole, {stepping(0.1f)}));
   CHECK(mk::sphere_trace({vec3(), vec3(1.0f)}, region, hole, {}).ending == ray_end::invalid);
   CHECK(mk::sphere_trace({vec3(), vec3(1.0f), 0.1f}, region, ball_distance{}, {}).t == 0.1f);
   // The surface lies before the first sample's midpoint.
-  const auto skin = [](vec3 p) { return p.x + 0.99f; };
+  const plane_at skin{-0.99f};
   CHECK(mk::find_surface(along_x, region, skin, {stepping(0.25f)}).t == doctest::Approx(1.01).epsilon(1e-5));
 }

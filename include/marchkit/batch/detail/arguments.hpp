@@ -4,6 +4,7 @@
 #include "../../core/segments.hpp"
 #include "../../exec/executor.hpp"
 #include "../../ray/ray.hpp"
+#include "../view_argument.hpp"
 #include "scratch_arena.hpp"
 
 namespace marchkit::detail {

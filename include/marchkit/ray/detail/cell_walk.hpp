@@ -27,15 +27,16 @@ struct every_cell {
 
 /// What a walk holds for a grid argument.
 template <class Grid>
-using walked_grid = conditional<is_same<Grid, grid_shape> || is_same<Grid, grid_geometry>, every_cell,
-                                conditional<is_same<Grid, mutable_grid_view>, grid_view, Grid>>;
+using walked_grid =
+    conditional<is_same<Grid, grid_shape> || is_same<Grid, grid_geometry>, every_cell,
+                conditional<is_same<Grid, mutable_grid_view>, grid_view, typename unowned<Grid>::type>>;
 
 template <class Grid>
 MARCHKIT_INLINE walked_grid<Grid> as_walked(const Grid& grid) {
   if constexpr (is_same<walked_grid<Grid>, every_cell> && !is_same<Grid, every_cell>) {
     return {grid_geometry(grid)};
   } else {
-    return grid;
+    return unowned<Grid>::of(grid);
   }
 }
 

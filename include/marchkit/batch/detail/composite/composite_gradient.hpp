@@ -30,20 +30,24 @@ struct slope_over {
   }
 };
 
-template <class Source, class T, int Channels, class Gradients, class Outputs>
+template <class Source, class T, int Channels, class Gradients, class Outputs, class Activation>
 struct careful_composite_gradient : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool needs_rays = true, zeros_are_neutral = true;
+  static constexpr bool has_activations =
+      activates<Activation> || activates<typename Source::activation_type>;
   // As many as fit without spilling.
-  static constexpr int resident_warps =
-      wide || (Channels == 1 && sizeof(T) == 2) ? 16 : (Channels == 3 ? 20 : 12);
+  static constexpr int resident_warps = has_activations ? 12
+                                        : wide || (Channels == 1 && sizeof(T) == 2)
+                                            ? 16
+                                            : (Channels == 3 ? 20 : 12);
   static constexpr int items = Channels == 0 || Channels == 1 ? 8 : 4;
   static constexpr int most_slices = items == 8 ? segment_operation::most_slices : slicing::most_slices;
   // About a block for each multiprocessor. With a quarter as many, a training batch takes a quarter longer.
   static constexpr int fewest_second_groups = 512;
 
-  static constexpr int ray_items = wide ? 0 : 4, ray_warps = Channels == 1 ? 24 : 32;
+  static constexpr int ray_items = wide ? 0 : 4, ray_warps = has_activations ? 20 : (Channels == 1 ? 24 : 32);
 
   using behind = slope_behind<dimming<Source>>;
 
@@ -51,6 +55,7 @@ struct careful_composite_gradient : segment_operation {
   monoid<behind, slope_over<careful_products>> backward;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
+  Activation activation;
   background_color background;
   Gradients upstream;
   Outputs out;
@@ -85,20 +90,35 @@ struct careful_composite_gradient : segment_operation {
     memory.rays[place] = slopes_of(ray);
   }
 
-  template <class Group, int Items>
-  MARCHKIT_INLINE data<Items> load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
-                                           const tile<Items>& at) const {
-    return {opacity.load(at)};
+  /// The same from a gradient that is at hand.
+  template <class Memory, class Result>
+  MARCHKIT_INLINE void prepare_from(Memory& memory, int place, int ray, const Result& gradient) const {
+    ray_slopes slopes{{}, gradient.opacity, upstream.depth.present() ? gradient.depth : 0.0f};
+    MARCHKIT_UNROLL
+    for (int c = 0; c != carried; ++c) {
+      slopes.color[c] = gradient.color[c];
+      slopes.opacity = add_weighed(-gradient.color[c], background(ray, c), slopes.opacity);
+    }
+    memory.rays[place] = slopes;
   }
 
-  template <class Products = careful_products, class Group, int Items>
-  MARCHKIT_INLINE data<Items> load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
-                                   const tile<Items>& at) const {
-    data<Items> d{opacity.load(at)};
-    [[maybe_unused]] const auto row = load_if_narrow(values, at);
+  template <int Items>
+  using colors = activated_packet<T, Channels, Items, Activation>;
+
+  template <int Items>
+  MARCHKIT_INLINE data<Items> load_opacity(const tile<Items>& at) const {
+    return {opacity.load(at)};
+  }
+  template <int Items>
+  MARCHKIT_INLINE colors<Items> load_colors(const tile<Items>& at) const {
+    return apply_activation(activation, load_if_narrow(values, at));
+  }
+
+  template <class Products = careful_products, class Memory, int Items>
+  MARCHKIT_INLINE void find_slopes(const Memory& memory, const tile<Items>& at,
+                                   [[maybe_unused]] const colors<Items>& row, data<Items>& d) const {
     const auto grad_weights = load_rows_if_present(upstream.weights, at);
     d.grad_transmittance = load_rows_if_present(upstream.transmittance, at);
-
     MARCHKIT_UNROLL
     for (int j = 0; j < Items; ++j) {
       const ray_slopes& ray = memory.rays[at.rays[j] - at.first_ray];
@@ -109,11 +129,24 @@ struct careful_composite_gradient : segment_operation {
           d.slopes[j] = Products::add(ray.color[c], row[j * carried + c], d.slopes[j]);
       }
     }
+  }
+
+  template <class Group, int Items>
+  MARCHKIT_INLINE data<Items> load_forward(const Group& /*group*/, shared<Group::size>& /*memory*/,
+                                           const tile<Items>& at) const {
+    return load_opacity(at);
+  }
+
+  template <class Products = careful_products, class Group, int Items>
+  MARCHKIT_INLINE data<Items> load([[maybe_unused]] const Group& group, shared<Group::size>& memory,
+                                   const tile<Items>& at) const {
+    data<Items> d = load_opacity(at);
+    find_slopes<Products>(memory, at, load_colors(at), d);
     if constexpr (wide) {
       if (!upstream.color.present()) return d;
       const int origin = share_tile(
           group, memory.tile, at, [](int /*j*/) { return 0.0f; }, [&](int j) { return d.slopes[j]; });
-      wide_dots(group, memory.tile, origin, at, values, upstream.color);
+      wide_dots(group, memory.tile, origin, at, values, upstream.color, activation);
       MARCHKIT_UNROLL
       for (int j = 0; j < Items; ++j) d.slopes[j] = memory.tile.extras[at.first - origin + j];
     }
@@ -167,16 +200,28 @@ struct careful_composite_gradient : segment_operation {
       by_source[j] = Source::is_density ? by_density : by_alpha[j];
       probe += by_source[j];
     }
-    store_rows(out.source, at, [&](int j, int /*channel*/) { return by_source[j]; });
+    // Raw values are read again, from the cache, which saves their registers.
+    const auto raw_source = load_if_raw(opacity.source.activation, opacity.source.values, at);
+    store_rows(out.source, at, [&](int j, int /*channel*/) {
+      return chain_rule(opacity.source.activation, raw_source[j], by_source[j]);
+    });
     store_rows(out.t_starts, at, [&](int j, int /*channel*/) { return by_edge(j) - by_width(j); });
     store_rows(out.t_ends, at, [&](int j, int /*channel*/) { return by_edge(j) + by_width(j); });
     if constexpr (carried > 0) {
-      store_rows(with_channels<carried>(out.values), at,
-                 [&](int j, int c) { return weight(j) * ray(j).color[c]; });
+      const auto raw = load_if_raw(activation, values, at);
+      store_rows(with_channels<carried>(out.values), at, [&](int j, int c) {
+        return chain_rule(activation, raw[j * carried + c], weight(j) * ray(j).color[c]);
+      });
     } else if constexpr (wide) {
       if (out.values.present()) {
         const int origin = share_tile(group, memory.tile, at, weight, [](int /*j*/) { return 0.0f; });
-        wide_scatter(group, memory.tile, origin, at, upstream.color, out.values);
+        wide_scatter(group, memory.tile, origin, at, upstream.color, out.values,
+                     [&](int sample, int c, float gradient) {
+                       return chain_rule(
+                           activation,
+                           activates<Activation> && c < values.channels() ? values.load(sample, c) : 0.0f,
+                           gradient);
+                     });
       }
     }
     return !is_finite(probe);
@@ -219,37 +264,60 @@ struct plain_composite_gradient : Careful {
   }
 };
 
-template <int Channels, class Executor, class Source, class T, class Gradients, class Outputs>
-status run_composite_backward(const Executor& executor, const intervals& samples, const Source& source,
-                              view<const T, dynamic_channels> values, const background_color& background,
-                              const Gradients& upstream, const Outputs& output, const scratch_view& scratch) {
+template <int Channels, class Executor, class Source, class T, class Activation, class Outputs>
+void check_gradient_arguments(arguments<Executor>& check, const intervals& samples, const Source& source,
+                              const any_values<T, Activation>& values, const background_color& background,
+                              bool has_depth, const Outputs& output) {
+  static_assert(is_real_storage<T>, "marchkit: values must be float, half or bfloat16.");
+  static_assert(is_real_storage<typename decltype(output.source)::element_type> &&
+                    is_real_storage<typename decltype(output.values)::element_type>,
+                "marchkit: gradients must be float, half or bfloat16.");
+  require_activation<Executor>(values.activation);
   const int64_t n = samples.layout.capacity();
-  arguments check(executor);
-  check_opacity(check, samples, source, upstream.depth.present());
+  check_opacity(check, samples, source, has_depth);
   if constexpr (Channels == 0) {
-    check.require(!upstream.color.present(), "gradients.color", "needs the values that were composited");
     check.require(!output.values.present(), "output.values", "needs the values that were composited");
   } else {
-    check.at_least("values", values, n)
-        .absent_or_at_least("output.values", output.values, n, values.channels());
-    background.check_arguments(check, samples.layout.rays(), values.channels());
+    check.at_least("values", values.raw, n)
+        .absent_or_at_least("output.values", output.values, n, values.raw.channels());
+    background.check_arguments(check, samples.layout.rays(), values.raw.channels());
   }
-  check_composited(check, samples.layout, upstream, values.channels(),
-                   {"gradients.color", "gradients.opacity", "gradients.depth", "gradients.weights",
-                    "gradients.transmittance", "gradients.alpha"});
   check.absent_or_at_least("output.source", output.source, n);
   check.absent_or_at_least("output.t_starts", output.t_starts, n)
       .absent_or_at_least("output.t_ends", output.t_ends, n);
-  using careful = careful_composite_gradient<Source, T, Channels, Gradients, Outputs>;
-  const careful op{{},
-                   {},
-                   {},
-                   {samples, source, upstream.depth.present()},
-                   with_channels<Channels>(values),
-                   background,
-                   upstream,
-                   output};
+}
+
+template <int Channels, class Source, class T, class Activation, class Gradients, class Outputs>
+careful_composite_gradient<Source, T, Channels, Gradients, Outputs, Activation> composite_gradient_of(
+    const intervals& samples, const Source& source, const any_values<T, Activation>& values,
+    const background_color& background, const Gradients& upstream, const Outputs& output) {
+  return {{},
+          {},
+          {},
+          {samples, source, upstream.depth.present()},
+          with_channels<Channels>(values.raw),
+          values.activation,
+          background,
+          upstream,
+          output};
+}
+
+template <int Channels, class Executor, class Source, class T, class Activation, class Gradients,
+          class Outputs>
+status run_composite_backward(const Executor& executor, const intervals& samples, const Source& source,
+                              const any_values<T, Activation>& values, const background_color& background,
+                              const Gradients& upstream, const Outputs& output, const scratch_view& scratch) {
+  arguments check(executor);
+  check_gradient_arguments<Channels>(check, samples, source, values, background, upstream.depth.present(),
+                                     output);
+  check.require(Channels != 0 || !upstream.color.present(), "gradients.color",
+                "needs the values that were composited");
+  check_composited(check, samples.layout, upstream, values.raw.channels(),
+                   {"gradients.color", "gradients.opacity", "gradients.depth", "gradients.weights",
+                    "gradients.transmittance", "gradients.alpha"});
+  const auto op = composite_gradient_of<Channels>(samples, source, values, background, upstream, output);
   // As in the forward pass, the wide sweep is compiled once.
+  using careful = plain<decltype(op)>;
   using operation = conditional<careful::wide, careful, plain_composite_gradient<careful>>;
   return run_segments(executor, check, samples.layout, operation{op}, scratch);
 }

@@ -17,16 +17,26 @@ struct background_window {
   MARCHKIT_INLINE float operator()(int ray, int channel) const { return color(ray, first_channel + channel); }
 };
 
+template <class T, class Activation = identity_activation>
+using any_values = activated_view<T, dynamic_channels, Activation>;
+
+/// What a tile's narrow values become.
+template <class T, int Channels, int Items, class Activation>
+using activated_packet = narrow_packet<conditional<activates<Activation>, float, T>, Channels, Items>;
+
 /// Channels is 0 for no values, up to 4, or dynamic_channels for more.
-template <class Source, class T, int Channels, class Outputs>
+template <class Source, class T, int Channels, class Outputs, class Activation>
 struct careful_composite : segment_operation {
   static constexpr bool wide = Channels == dynamic_channels;
   static constexpr int carried = narrow_channels<Channels>;
   static constexpr bool zeros_are_neutral = true;
   static constexpr bool needs_rays = wide, splits_long_rays = !wide;
+  static constexpr bool has_activations =
+      activates<Activation> || activates<typename Source::activation_type>;
   static constexpr int items = wide ? 8 : 4,
-                       resident_warps = wide || (Channels == 4 && sizeof(T) == 4) ? 16 : 20;
-  static constexpr int ray_items = wide ? 0 : 4;
+                       resident_warps =
+                           wide || has_activations || (Channels == 4 && sizeof(T) == 4) ? 16 : 20;
+  static constexpr int ray_items = wide ? 0 : 4, ray_warps = has_activations ? 24 : 32;
   using sums = composited<carried>;
   template <int Lanes>
   using shared = conditional<wide, wide_sum_tile<items * Lanes>, nothing>;
@@ -35,6 +45,7 @@ struct careful_composite : segment_operation {
   segments layout;
   opacity_reader<Source> opacity;
   view<const T, Channels> values;
+  Activation activation;
   background_window background;
   Outputs out;
   view<float> remaining;  ///< Optional: the transmittance behind each ray.
@@ -46,13 +57,13 @@ struct careful_composite : segment_operation {
   template <int Items>
   struct data {
     opacity_tile<Source, Items> opacity;
-    narrow_packet<T, Channels, Items> values;
+    activated_packet<T, Channels, Items, Activation> values;
   };
 
   template <class Group, int Items>
   MARCHKIT_INLINE data<Items> load(const Group& /*group*/, shared<Group::size>& /*memory*/,
                                    const tile<Items>& at) const {
-    return {opacity.load(at), load_if_narrow(values, at)};
+    return {opacity.load(at), apply_activation(activation, load_if_narrow(values, at))};
   }
 
   template <class Products = careful_products, int Items>
@@ -83,7 +94,7 @@ struct careful_composite : segment_operation {
       const int origin = share_tile(group, memory, at, weight, [&](int j) {
         return over(before[j].light, d.opacity.light(j)).transmittance;
       });
-      wide_accumulate(group, memory, origin, at, layout, values, out.color, background);
+      wide_accumulate(group, memory, origin, at, layout, values, out.color, background, activation);
     }
   }
 
@@ -105,23 +116,32 @@ struct careful_composite : segment_operation {
         const float through = transmittance_of(dimmed_before[j]);
         reaching[j] = in_front.light.transmittance * through;
         alphas[j] = light_of(terms[j]).opacity;
-        const float weight = at.has(j) ? through * alphas[j] : 0.0f;
-        own.depth = add_weighed(weight, d.opacity.midpoint(j), own.depth);
-        if constexpr (carried > 0) {
-          MARCHKIT_UNROLL
-          for (int c = 0; c < carried; ++c)
-            own.color[c] = add_weighed(weight, d.values[j * carried + c], own.color[c]);
-        }
+        add_sample(own, at.has(j) ? through * alphas[j] : 0.0f, d.opacity, d.values, j);
       }
       store_rows(out.weights, at, [&](int j, int /*channel*/) { return reaching[j] * alphas[j]; });
       store_rows(out.transmittance, at, [&](int j, int /*channel*/) { return reaching[j]; });
       store_rows(out.alpha, at, [&](int j, int /*channel*/) { return alphas[j]; });
     });
-    own.light = light_of(dimmed);
-    own.depth = group_reduce(sweeper.group, own.depth);
-    MARCHKIT_UNROLL
-    for (int c = 0; c != carried; ++c) own.color[c] = group_reduce(sweeper.group, own.color[c]);
+    gather_lanes(sweeper.group, own, light_of(dimmed));
     in_front = over(in_front, own);
+  }
+
+  template <class Opacity, class Colors>
+  MARCHKIT_INLINE static void add_sample(sums& own, float weight, const Opacity& intervals,
+                                         [[maybe_unused]] const Colors& colors, int j) {
+    own.depth = add_weighed(weight, intervals.midpoint(j), own.depth);
+    if constexpr (carried > 0) {
+      MARCHKIT_UNROLL
+      for (int c = 0; c < carried; ++c)
+        own.color[c] = add_weighed(weight, colors[j * carried + c], own.color[c]);
+    }
+  }
+  template <class Group>
+  MARCHKIT_INLINE static void gather_lanes(const Group& group, sums& own, attenuation light) {
+    own.light = light;
+    own.depth = group_reduce(group, own.depth);
+    MARCHKIT_UNROLL
+    for (int c = 0; c != carried; ++c) own.color[c] = group_reduce(group, own.color[c]);
   }
 
   MARCHKIT_INLINE void finish(int ray, const sums& total) const {
@@ -182,8 +202,9 @@ struct plain_composite : Careful {
       const int count = lesser(end - first, batch);
       attenuation lights[batch];
       for (int j = 0, i = first; j < count; ++j, ++i)
-        lights[j] = light_of<decltype(input.source)::is_density>(
-            input.source.values.load(i), edge(input.t_starts, i), edge(input.t_ends, i));
+        lights[j] =
+            light_of<decltype(input.source)::is_density>(input.source.activation(input.source.values.load(i)),
+                                                         edge(input.t_starts, i), edge(input.t_ends, i));
       for (int j = 0, i = first; j < count; ++j, ++i) {
         // Arithmetic on a denormal is many times slower.
         if (fabs(reaching) < 0x1p-126) reaching = 0.0;
@@ -198,7 +219,7 @@ struct plain_composite : Careful {
         total.depth =
             add_product(weight, halfway(edge(input.t_starts, i), edge(input.t_ends, i)), total.depth);
         for (int c = 0; c != Careful::carried; ++c)
-          total.color[c] = add_product(weight, this->values.load(i, c), total.color[c]);
+          total.color[c] = add_product(weight, this->activation(this->values.load(i, c)), total.color[c]);
       }
     }
     total.light = {static_cast<float>(reaching),
@@ -223,10 +244,27 @@ void check_composited(arguments<Executor>& check, const segments& layout, const 
       .absent_or_at_least(names[5], arrays.alpha, layout.capacity());
 }
 
-template <int Channels, class Executor, class Source, class T, class Outputs>
+template <int Channels, class Source, class T, class Activation, class Outputs>
+careful_composite<Source, T, Channels, Outputs, Activation> composite_of(
+    const intervals& samples, const Source& source, const any_values<T, Activation>& values,
+    const background_color& background, const Outputs& output, bool has_depth, view<float> remaining = {}) {
+  return {{},
+          {},
+          samples.layout,
+          {samples, source, has_depth},
+          with_channels<Channels>(values.raw),
+          values.activation,
+          {background, 0},
+          output,
+          remaining};
+}
+
+template <int Channels, class Executor, class Source, class T, class Activation, class Outputs>
 status run_composite(const Executor& executor, const intervals& samples, const Source& source,
-                     view<const T, dynamic_channels> values, const background_color& background,
+                     const any_values<T, Activation>& input, const background_color& background,
                      const Outputs& output, const scratch_view& scratch, view<float> remaining = {}) {
+  const view<const T, dynamic_channels>& values = input.raw;
+  require_activation<Executor>(input.activation);
   arguments check(executor);
   check_opacity(check, samples, source, output.depth.present());
   if constexpr (Channels == 0) {
@@ -238,15 +276,8 @@ status run_composite(const Executor& executor, const intervals& samples, const S
   check_composited(check, samples.layout, output, values.channels(),
                    {"output.color", "output.opacity", "output.depth", "output.weights",
                     "output.transmittance", "output.alpha"});
-  using careful = careful_composite<Source, T, Channels, Outputs>;
-  careful op{{},
-             {},
-             samples.layout,
-             {samples, source, output.depth.present()},
-             with_channels<Channels>(values),
-             {background, 0},
-             output,
-             remaining};
+  auto op =
+      composite_of<Channels>(samples, source, input, background, output, output.depth.present(), remaining);
   if constexpr (Channels == dynamic_channels) {
     // A launch for each window of channels. The last writes the other outputs too.
     MARCHKIT_TRY(check.result());
@@ -259,7 +290,7 @@ status run_composite(const Executor& executor, const intervals& samples, const S
       MARCHKIT_TRY(run_segments(executor, check, samples.layout, op, scratch));
     }
   }
-  return run_segments(executor, check, samples.layout, composite_operation<careful>{op}, scratch);
+  return run_segments(executor, check, samples.layout, composite_operation<decltype(op)>{op}, scratch);
 }
 
 /// Picks the kernel for the values' channels.
@@ -267,9 +298,9 @@ template <class Executor, class Source, class Values, class Outputs>
 status composite_values(const Executor& executor, const intervals& samples, const Source& source,
                         const Values& values, const background_color& background, const Outputs& output,
                         const scratch_view& scratch, view<float> remaining = {}) {
-  const auto input = as_view(values);
-  const view<const stored_in<const Values>, dynamic_channels> any = input;
-  return dispatch_channels(input, [&](auto count) {
+  const auto input = as_activated(values);
+  const any_values<raw_in<Values>, decltype(input.activation)> any{input.raw, input.activation};
+  return dispatch_channels(input.raw, [&](auto count) {
     return run_composite<decltype(count)::value>(executor, samples, source, any, background, output, scratch,
                                                  remaining);
   });

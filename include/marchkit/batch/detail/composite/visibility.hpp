@@ -7,6 +7,12 @@
 
 namespace marchkit::detail {
 
+template <class Options>
+MARCHKIT_INLINE float alpha_threshold_of(const Options& options) {
+  const float* const cap = options.alpha_threshold_cap;
+  return cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
+}
+
 template <class Source, class Options>
 struct visibility_operation : segment_operation {
   static constexpr bool zeros_are_neutral = true;
@@ -29,8 +35,7 @@ struct visibility_operation : segment_operation {
   MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
                              const data& d, const Dimming (&before)[items],
                              const nothing (& /*after*/)[items]) const {
-    const float* const cap = options.alpha_threshold_cap;
-    const float threshold = cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
+    const float threshold = alpha_threshold_of(options);
     store_rows(visible, at, [&](int j, int /*channel*/) {
       return static_cast<uint8_t>(transmittance_of(before[j]) >= options.early_stop_eps &&
                                   d.light(j).opacity >= threshold);

@@ -33,6 +33,16 @@ status write_pixel_rays(const Executor& executor, const pixel_rays<Camera>& task
   return executor.for_each(n, task);
 }
 
+struct pixel_radii {
+  camera source;
+  view<float> radii;
+
+  MARCHKIT_INLINE void operator()(int64_t i) const {
+    const int row = static_cast<int>(i) / source.width, column = static_cast<int>(i) % source.width;
+    radii(i) = source.radius_through(static_cast<float>(column) + 0.5f, static_cast<float>(row) + 0.5f);
+  }
+};
+
 /// `many` is null for the single shape `one`.
 template <class Shape>
 struct shape_hits {

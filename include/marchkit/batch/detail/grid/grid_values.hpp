@@ -132,11 +132,12 @@ status visit_with_field(const Executor& executor, const grid_draw& draw, const F
 inline constexpr uint32_t visited_flag = 0x80000000u;
 
 /// Visits a list of cells in any order. The first visit to a cell decays it and sets its sign bit.
-template <class T>
+template <class T, class Activation>
 struct list_visitor {
   view<const int32_t> cells;
   const int32_t* count;
   view<const T> results;
+  Activation activation;
   value_rule rule;
   span<float> values;
   const uint8_t* invisible;
@@ -145,7 +146,7 @@ struct list_visitor {
     if (count != nullptr && i >= *count) return;
     const int cell = cells(i);
     if (cell < 0 || cell >= values.size() || (invisible != nullptr && invisible[cell] != 0)) return;
-    const float result = rule.scaled(results.load(i));
+    const float result = rule.scaled(activation(results.load(i)));
     auto* const word = reinterpret_cast<uint32_t*>(&values[cell]);
     // The first exchange guesses at an empty cell. A later one fails only if the value has risen.
     for (uint32_t seen = 0;;) {

@@ -9,7 +9,9 @@
 namespace marchkit::detail {
 
 template <class Field>
-inline constexpr bool field_takes_ray = std::is_invocable_v<const Field&, const sample&, int>;
+inline constexpr bool field_takes_ray = is_callable<Field, const sample&, int>;
+template <class Field>
+inline constexpr bool is_sample_field = field_takes_ray<Field> || is_callable<Field, const sample&>;
 
 template <class Field>
 MARCHKIT_INLINE auto call_field(const Field& field, const sample& s, [[maybe_unused]] int ray) {
@@ -20,13 +22,29 @@ MARCHKIT_INLINE auto call_field(const Field& field, const sample& s, [[maybe_unu
   }
 }
 
+/// What a field returns, which is also the type of a sample's gradients. The host must know its channels.
+template <class Field, bool = hides_its_result<Field> || !is_sample_field<Field>,
+          bool = field_takes_ray<Field>>
+struct field_output {
+  using type = radiance;
+};
 template <class Field>
-MARCHKIT_INLINE auto evaluate_field(const Field& field, const sample& s, int ray) {
-  return as_field_values(detail::call_field(field, s, ray));
-}
+struct field_output<Field, false, true> : std::invoke_result<callee<Field>, const sample&, int> {};
+template <class Field>
+struct field_output<Field, false, false> : std::invoke_result<callee<Field>, const sample&> {};
 
 template <class Field>
-using field_result = decltype(evaluate_field(declval<const Field&>(), sample{}, 0));
+using field_gradient = plain<typename field_output<Field>::type>;
+template <class Field>
+using field_result = decltype(as_field_values(declval<field_gradient<Field>>()));
+
+template <class Field>
+MARCHKIT_INLINE field_result<Field> evaluate_field(const Field& field, const sample& s, int ray) {
+  static_assert(
+      is_same<decltype(detail::call_field(field, s, ray)), field_gradient<Field>>,
+      "marchkit: a __device__ lambda that returns field_values must name that type after an arrow.");
+  return as_field_values(detail::call_field(field, s, ray));
+}
 
 /// Checks what the fused render and its backward pass share.
 template <class Field, class Executor, class Grid, class Options>
@@ -35,7 +53,7 @@ void check_render(arguments<Executor>& check, const ray_batch& rays, const Grid&
   if constexpr (field_takes_ray<Field>) {
     require_functor<Executor, Field, sample, int>();
   } else {
-    static_assert(std::is_invocable_v<const Field&, const sample&>,
+    static_assert(is_callable<Field, const sample&>,
                   "marchkit: a field must have radiance operator()(const sample&) const.");
     require_functor<Executor, Field, sample>();
   }
@@ -49,13 +67,8 @@ inline float thickest_ray(float early_stop_eps) {
   return early_stop_eps > 0.0f ? -logf(early_stop_eps) : infinity;
 }
 
-/// A sample's gradients have the type that its field returns.
-template <class Field>
-using field_gradient = plain<decltype(call_field(declval<const Field&>(), sample{}, 0))>;
-
 template <class Backward, class Gradient>
-inline constexpr bool backward_takes_ray =
-    std::is_invocable_v<const Backward&, const sample&, int, const Gradient&>;
+inline constexpr bool backward_takes_ray = is_callable<Backward, const sample&, int, const Gradient&>;
 
 template <class Executor, class Backward, class Gradient>
 void require_backward() {
@@ -63,7 +76,7 @@ void require_backward() {
     require_functor<Executor, Backward, sample, int, Gradient>();
   } else {
     static_assert(
-        std::is_invocable_v<const Backward&, const sample&, const Gradient&>,
+        is_callable<Backward, const sample&, const Gradient&>,
         "marchkit: a backward functor must take a sample, and gradients of the field's result type.");
     require_functor<Executor, Backward, sample, Gradient>();
   }

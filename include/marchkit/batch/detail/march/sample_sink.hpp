@@ -50,7 +50,7 @@ struct sample_sink {
   template <class Executor, class Sample = sample>
   static void require_writer() {
     if constexpr (has_writer) {
-      static_assert(std::is_invocable_v<const Writer&, int, int, const Sample&>,
+      static_assert(is_callable<Writer, int, int, const Sample&>,
                     "marchkit: a writer must have operator()(int index, int ray, const sample&) const.");
       require_functor<Executor, Writer, int, int, Sample>();
     }

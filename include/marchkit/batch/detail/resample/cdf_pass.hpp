@@ -7,16 +7,18 @@
 
 namespace marchkit::detail {
 
-enum class cdf_step { from_weights, from_transmittance, to_weights, to_transmittance };
+enum class cdf_step { from_weights, annealed, from_transmittance, to_weights, to_transmittance };
 
 struct cdf_pass : without_shared_memory {
   bin_layout layout;
   view<const float> input;
   view<float> output;
   cdf_step step;
+  float exponent = 1.0f, padding = 0.0f;
+  const float* device_exponent = nullptr;
 
   MARCHKIT_INLINE bool forward() const {
-    return step == cdf_step::from_weights || step == cdf_step::from_transmittance;
+    return step != cdf_step::to_weights && step != cdf_step::to_transmittance;
   }
 
   template <class Group>
@@ -29,6 +31,12 @@ struct cdf_pass : without_shared_memory {
     if (step == cdf_step::from_weights) {
       if (group.rank() == 0) out(0) = 0.0f;
       running_sums(group, n, in, [&](int i, float sum) { out(i + 1) = sum; });
+    } else if (step == cdf_step::annealed) {
+      const float power = device_exponent != nullptr ? saturate(*device_exponent) : exponent;
+      if (group.rank() == 0) out(0) = 0.0f;
+      running_sums(
+          group, n, [&](int i) { return powf(greater(in(i), 0.0f), power) + padding; },
+          [&](int i, float sum) { out(i + 1) = sum; });
     } else if (step == cdf_step::to_weights) {
       running_sums(
           group, n, [&](int i) { return in(n - i); }, [&](int i, float sum) { out(n - 1 - i) = sum; });

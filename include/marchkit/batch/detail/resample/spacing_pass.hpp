@@ -10,14 +10,17 @@ namespace marchkit::detail {
 template <class Executor, class Along>
 void check_spacing(arguments<Executor>& check, const Along& along, int64_t rays) {
   const spacing& f = along.function;
-  check.require(f.kind >= spacing_kind::uniform && f.kind <= spacing_kind::piecewise, "spacing.kind",
+  check.require(f.kind >= spacing_kind::uniform && f.kind <= spacing_kind::power, "spacing.kind",
                 "is not a spacing_kind");
   check.require(is_finite(f.knee) && f.knee > 0.0f, "spacing.knee", "must be positive and finite");
+  check.require(is_finite(f.power), "spacing.power", "must be finite")
+      .require(is_finite(f.scale) && f.scale > 0.0f, "spacing.scale", "must be positive and finite");
   check.each_ray("spacing.t_min", along.t_min, rays).each_ray("spacing.t_max", along.t_max, rays);
-  check.require(along.t_min.is_array() || f.allows_t_min(along.t_min[0]), "spacing.t_min",
-                "must be finite, and positive for a disparity or logarithmic spacing");
+  check.require(
+      along.t_min.is_array() || f.allows_t_min(along.t_min[0]), "spacing.t_min",
+      "must be finite, and positive for a disparity or logarithmic spacing, or not negative for a power");
   check.require(along.t_max.is_array() || f.allows_t_max(along.t_max[0]), "spacing.t_max",
-                "must be a number, and finite for a uniform or logarithmic spacing");
+                "must be a number, and finite for a uniform or logarithmic spacing or a power of 0 or more");
   check.require(along.t_min.is_array() || along.t_max.is_array() || along.t_min[0] < along.t_max[0],
                 "spacing.t_max", "must be above t_min");
 }

@@ -104,6 +104,22 @@ struct long_pieces {
     if (sweeper.group.rank() == 0) summaries[2 * own.index + (entering ? 0 : 1)] = summary;
   }
 
+  template <class Sweeper>
+  MARCHKIT_INLINE void summarise_pieces(const Sweeper& sweeper, long_rays pending, const slice& own) const {
+    MARCHKIT_NO_UNROLL
+    while (pending.any()) {
+      const bool entering = pending.entering >= 0;
+      summarise_piece(sweeper, pending.take(), own, entering);
+    }
+  }
+
+  /// Bit i says whether slice first + i * stride has a piece.
+  template <class Group>
+  MARCHKIT_INLINE uint32_t slices_with_pieces(const Group& group, int first, int stride) const {
+    const int index = first + group.rank() * stride;
+    return group.ballot(index < cut.slices && pieces[index].any());
+  }
+
  private:
   /// What lies before and after a piece on its ray. The last piece also finishes the ray.
   template <class Group>

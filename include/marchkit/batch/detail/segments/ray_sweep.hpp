@@ -38,12 +38,22 @@ struct ray_sweep : long_pieces<Given> {
       scout(group, memory, static_cast<int>(task));
       return;
     }
+    const int turn = index >> bunch_bits;
+    const sweeper_for<Group> sweeper{given, group, memory, cut.layout.live_samples()};
+    take_turn(sweeper, index - (turn << bunch_bits), turn,
+              [&](const ray_run& ray) { sweep_ray(sweeper, ray); });
+  }
+
+  /// Calls sweep(ray) for this group's share of a bunch of rays.
+  template <class Group, class Sweep>
+  MARCHKIT_INLINE void take_turn(const sweeper_for<Group>& sweeper, int bunch, int turn,
+                                 const Sweep& sweep) const {
     // Look at a ray in each lane.
-    const int turn = index >> bunch_bits, last_turn = static_cast<int>(bits_below(turn_bits));
-    const int first_ray = (index - (turn << bunch_bits)) * Group::size, ray = first_ray + group.rank();
+    const Group& group = sweeper.group;
+    const int last_turn = static_cast<int>(bits_below(turn_bits));
+    const int first_ray = bunch * Group::size, ray = first_ray + group.rank();
     const int begin = cut.layout.offset(lesser(ray, cut.rays())),
               end = cut.layout.offset(lesser(ray + 1, cut.rays()));
-    const sweeper_for<Group> sweeper{given, group, memory, cut.layout.live_samples()};
     if constexpr (finishes<Operation>) {
       if (turn == last_turn && ray < cut.rays() && end <= begin)
         sweeper.op.finish(ray, sweeper.op.forward.identity());
@@ -56,22 +66,9 @@ struct ray_sweep : long_pieces<Given> {
     MARCHKIT_NO_UNROLL
     for (uint32_t own = group.ballot(length > 0 && dealt_to == turn); own != 0; own &= own - 1) {
       const int owner = lowest_bit(own);
-      sweep_ray(sweeper, {group.shuffle(begin, owner), group.shuffle(end, owner), first_ray + owner,
-                          first_ray + owner, false});
+      sweep(ray_run{group.shuffle(begin, owner), group.shuffle(end, owner), first_ray + owner,
+                    first_ray + owner, false});
     }
-  }
-
- private:
-  /// The rays of several tiles come first, so that they start first and their groups get the fewest others.
-  template <class Group>
-  MARCHKIT_INLINE static int place_by_length(const Group& group, int length) {
-    constexpr int tile_samples = sweeper_for<Group>::tile_samples;
-    const uint32_t longest = group.ballot(length > 2 * tile_samples),
-                   longer = group.ballot(length > tile_samples), all = group.ballot(length > 0);
-    const uint32_t below = bits_below(group.rank());
-    return count_bits(length > 2 * tile_samples
-                          ? longest & below
-                          : (length > tile_samples ? longest | (longer & below) : longer | (all & below)));
   }
 
   template <class Sweeper>
@@ -112,6 +109,19 @@ struct ray_sweep : long_pieces<Given> {
     MARCHKIT_NO_UNROLL
     for (int side = 0; side < (crosses ? 1 : 0) + (starts_before ? 1 : 0); ++side)
       this->summarise_piece(sweeper, ray, cut.at(border - side, sweeper.live_end), side == 0);
+  }
+
+ private:
+  /// The rays of several tiles come first, so that they start first and their groups get the fewest others.
+  template <class Group>
+  MARCHKIT_INLINE static int place_by_length(const Group& group, int length) {
+    constexpr int tile_samples = sweeper_for<Group>::tile_samples;
+    const uint32_t longest = group.ballot(length > 2 * tile_samples),
+                   longer = group.ballot(length > tile_samples), all = group.ballot(length > 0);
+    const uint32_t below = bits_below(group.rank());
+    return count_bits(length > 2 * tile_samples
+                          ? longest & below
+                          : (length > tile_samples ? longest | (longer & below) : longer | (all & below)));
   }
 };
 

@@ -82,10 +82,15 @@ struct ray_sweeper {
     }
   }
 
- private:
   using data_type = decltype(op.load(group, memory.own, tile<items>{}));
 
   MARCHKIT_INLINE static int base_of(const ray_run& run) { return run.begin & ~(items - 1); }
+  MARCHKIT_INLINE static int tiles_of(const ray_run& run) {
+    return run.end > run.begin ? (run.end - base_of(run) - 1) / tile_samples + 1 : 0;
+  }
+  MARCHKIT_INLINE tile<items> tile_at(const ray_run& run, int index) const {
+    return tile_from(run, base_of(run) + index * tile_samples);
+  }
 
   MARCHKIT_INLINE tile<items> tile_from(const ray_run& run, int start) const {
     tile<items> at;
@@ -115,13 +120,14 @@ struct ray_sweeper {
     scan_tile<true, /*OneRay=*/true>(group, op.backward, at, terms, carry, after);
   }
 
+ private:
   /// The forward carry into tile rank().
   MARCHKIT_INLINE forward_type checkpoints(const ray_run& run, int tiles, forward_type carry) const {
     static_assert(memory_type::block_samples + items <= Group::size * tile_samples);
     forward_type own = carry;
     MARCHKIT_NO_UNROLL
     for (int index = 1; index < tiles; ++index) {
-      const tile<items> at = tile_from(run, base_of(run) + (index - 1) * tile_samples);
+      const tile<items> at = tile_at(run, index - 1);
       forward_type unused[items];
       scan_forward(at, op.load_forward(group, memory.own, at), carry, unused);
       if (group.rank() == index) own = carry;
@@ -130,11 +136,11 @@ struct ray_sweeper {
   }
 
   MARCHKIT_INLINE void sweep_back(const ray_run& run, scan_carries<Operation> carries) const {
-    const int tiles = run.end > run.begin ? (run.end - base_of(run) - 1) / tile_samples + 1 : 0;
+    const int tiles = tiles_of(run);
     if constexpr (scans_forward<Operation>) carries.forward = checkpoints(run, tiles, carries.forward);
     MARCHKIT_NO_UNROLL
     for (int index = tiles - 1; index >= 0; --index) {
-      const tile<items> at = tile_from(run, base_of(run) + index * tile_samples);
+      const tile<items> at = tile_at(run, index);
       const data_type data = op.load(group, memory.own, at);
       forward_type before[items] = {};
       if constexpr (scans_forward<Operation>) {

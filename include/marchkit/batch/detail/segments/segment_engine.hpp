@@ -14,9 +14,50 @@ namespace marchkit::detail {
 /// About as many as a large GPU holds at once. Placing more takes longer than their work.
 inline constexpr int most_ray_groups = 4096;
 
-/// Whether a group for each ray beats a group for each slice: with few rays, unless they are all tiny.
+/// A group for each ray would waste most of its lanes on these.
+constexpr bool has_tiny_rays(const segments& layout) { return layout.capacity() < 16 * layout.rays(); }
+
+/// Whether a group for each ray beats a group for each slice.
 constexpr bool suits_ray_sweep(const segments& layout) {
-  return layout.rays() <= 32768 && layout.capacity() >= 16 * layout.rays();
+  return layout.rays() <= 32768 && !has_tiny_rays(layout);
+}
+
+/// Cuts a layout of at least one ray into slices, and takes room for its long rays if it may have any.
+template <class Executor, class Operation>
+long_pieces<Operation> plan_pieces(const segments& layout, const Operation& op, bool by_rays,
+                                   scratch_arena& arena) {
+  using engine = long_pieces<Operation>;
+  // Every piece combines the summaries of all the others, which a lone lane does one by one.
+  int slices = lesser(slicing::count(layout), Executor::group_size == 1 ? 1024 : int{Operation::most_slices});
+  if (by_rays)
+    slices =
+        lesser(slices, static_cast<int>(clamp<int64_t>(layout.capacity() / longest_unsplit_ray, 256, 4096)));
+  engine plan{op, slicing(layout, slices)};
+  const bool short_rays = layout.longest_ray() <= longest_unsplit_ray ||
+                          (layout.is_dense() && layout.samples_per_ray() <= longest_unsplit_ray);
+  if (engine::summarises && Operation::splits_long_rays && !short_rays) {
+    plan.pieces = arena.take<long_rays>(slices);
+    plan.summaries = arena.take<typename engine::carries>(2 * int64_t{slices});
+  }
+  return plan;
+}
+
+/// For groups of 32 lanes.
+template <class Operation>
+ray_sweep<Operation> ray_sweep_of(const long_pieces<Operation>& plan) {
+  const int bunch_bits = highest_bit(static_cast<uint32_t>((plan.cut.layout.rays() - 1) / 32)) + 1;
+  return {plan, plan.pieces != nullptr ? plan.cut.slices : 0, bunch_bits,
+          lesser(highest_bit(most_ray_groups) - bunch_bits, 5)};
+}
+
+/// The second launch, for the long rays that the first has summarised.
+template <class Executor, class Operation>
+status sweep_pieces(const Executor& executor, const long_pieces<Operation>& plan, bool by_rays) {
+  if (plan.pieces == nullptr) return {};
+  const int slices = plan.cut.slices;
+  const int groups = greater(divide_up(slices, lesser(Executor::group_size, 8)),
+                             lesser(slices, by_rays ? 1024 : int{Operation::fewest_second_groups}));
+  return executor.for_each_group(groups, slice_sweep<Operation>{plan, groups});
 }
 
 /// Runs an operation, if `check` has found nothing wrong with the call's other arguments.
@@ -41,31 +82,14 @@ status run_segments(const Executor& executor, arguments<Executor>& check, const 
   constexpr bool has_ray_sweep = may_split && Operation::ray_items > 0 && Executor::group_size == 32;
   bool by_rays = false;
   if constexpr (has_ray_sweep) by_rays = suits_ray_sweep(layout) && op.all_tight();
-  // Every piece combines the summaries of all the others, which a lone lane does one by one.
-  int slices = lesser(slicing::count(layout), Executor::group_size == 1 ? 1024 : int{Operation::most_slices});
-  if (by_rays)
-    slices =
-        lesser(slices, static_cast<int>(clamp<int64_t>(layout.capacity() / longest_unsplit_ray, 256, 4096)));
-  engine shared_part{op, slicing(layout, slices)};
-  const bool short_rays = layout.longest_ray() <= longest_unsplit_ray ||
-                          (layout.is_dense() && layout.samples_per_ray() <= longest_unsplit_ray);
-  const bool splits = may_split && !short_rays;
-  if (splits) {
-    shared_part.pieces = arena.take<long_rays>(slices);
-    shared_part.summaries = arena.take<carries>(2 * int64_t{slices});
-  }
+  const engine plan = plan_pieces<Executor>(layout, op, by_rays, arena);
   if (!by_rays) {
-    MARCHKIT_TRY(executor.for_each_group(slices, slice_sweep<Operation>{shared_part, 0}));
+    MARCHKIT_TRY(executor.for_each_group(plan.cut.slices, slice_sweep<Operation>{plan, 0}));
   } else if constexpr (has_ray_sweep) {
-    const int bunch_bits = highest_bit(static_cast<uint32_t>((layout.rays() - 1) / Executor::group_size)) + 1;
-    const int turn_bits = lesser(highest_bit(most_ray_groups) - bunch_bits, 5);
-    const ray_sweep<Operation> sweep{shared_part, splits ? slices : 0, bunch_bits, turn_bits};
+    const ray_sweep<Operation> sweep = ray_sweep_of(plan);
     MARCHKIT_TRY(executor.for_each_group(sweep.groups(), sweep));
   }
-  if (!splits) return {};
-  const int groups = greater(divide_up(slices, lesser(Executor::group_size, 8)),
-                             lesser(slices, by_rays ? 1024 : int{Operation::fewest_second_groups}));
-  return executor.for_each_group(groups, slice_sweep<Operation>{shared_part, groups});
+  return sweep_pieces(executor, plan, by_rays);
 }
 
 }  // namespace marchkit::detail

@@ -27,11 +27,8 @@ struct slice_sweep : long_pieces<Given> {
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, shared<Group::size>& memory, int64_t task) const {
     const bool second_launch = second_launch_groups > 0;
-    uint32_t turns = 1;
-    if (second_launch) {
-      const int index = static_cast<int>(task) + group.rank() * second_launch_groups;
-      turns = group.ballot(index < cut.slices && pieces[index].any());
-    }
+    uint32_t turns =
+        second_launch ? this->slices_with_pieces(group, static_cast<int>(task), second_launch_groups) : 1;
     for (; turns != 0; turns &= turns - 1) {
       run_slice(group, memory, static_cast<int>(task) + lowest_bit(turns) * second_launch_groups,
                 second_launch);
@@ -101,11 +98,7 @@ struct slice_sweep : long_pieces<Given> {
     if constexpr (summarises && Operation::splits_long_rays) {
       if (second_launch || pieces == nullptr) return;
       if (group.rank() == 0) pieces[own.index] = pending;
-      MARCHKIT_NO_UNROLL
-      while (pending.any()) {
-        const bool entering = pending.entering >= 0;
-        this->summarise_piece(sweeper, pending.take(), own, entering);
-      }
+      this->summarise_pieces(sweeper, pending, own);
     }
   }
 

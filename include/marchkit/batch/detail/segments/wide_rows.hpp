@@ -3,6 +3,7 @@
 // Moves data between a tile's samples and their rays, with the lanes spread across many channels.
 
 #include "../../../core/segments.hpp"
+#include "../activations.hpp"
 #include "channels.hpp"
 
 namespace marchkit::detail {
@@ -95,10 +96,11 @@ inline constexpr int wide_rows_in_flight = 4;
 /// Sums weight * values over each ray of a tile, for at most window_channels channels. A ray's last sample
 /// adds extra * behind(ray, channel) and stores its row of `sums`. One lane owns each channel throughout, so
 /// the order is fixed.
-template <class Group, int Items, class Memory, class T, class Behind>
+template <class Group, int Items, class Memory, class T, class Behind, class Activation = identity_activation>
 MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int origin, const tile<Items>& at,
                                      const segments& layout, const view<const T, dynamic_channels>& values,
-                                     const view<float, dynamic_channels>& sums, const Behind& behind) {
+                                     const view<float, dynamic_channels>& sums, const Behind& behind,
+                                     const Activation& activation = {}) {
   using lane_type = wide_lane<const T, Group>;
   const lane_type lane(group, values);
   for (int begin = at.begin; begin < at.end;) {
@@ -122,7 +124,8 @@ MARCHKIT_INLINE void wide_accumulate(const Group& group, Memory& memory, int ori
             const float weight =
                 first + n * lane.row_step < end ? memory.weights[first + n * lane.row_step - origin] : 0.0f;
             MARCHKIT_UNROLL
-            for (int i = 0; i < lane_type::width; ++i) sum[i] = add_weighed(weight, rows[n][i], sum[i]);
+            for (int i = 0; i < lane_type::width; ++i)
+              sum[i] = add_weighed(weight, activation(rows[n][i]), sum[i]);
           }
         }
       });
@@ -195,10 +198,11 @@ struct cached_row {
 };
 
 /// Adds dot(per_ray[ray], values[sample]) to each sample's extra.
-template <class Group, int Items, class Memory, class T>
+template <class Group, int Items, class Memory, class T, class Activation = identity_activation>
 MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, const tile<Items>& at,
                                const view<const T, dynamic_channels>& values,
-                               const view<const float, dynamic_channels>& per_ray_rows) {
+                               const view<const float, dynamic_channels>& per_ray_rows,
+                               const Activation& activation = {}) {
   using lane_type = wide_lane<const T, Group>;
   lane_type(group, values)
       .by_layout(cached_row<lane_type::width>::in_vectors(per_ray_rows), [&](const lane_type& lane) {
@@ -218,14 +222,15 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
             for (int n = 0; n < wide_rows_in_flight; ++n) {
               const int sample = round + n * lane.row_step + lane.row;
               if (sample < at.end) row.update(per_ray_rows, lane.vectors, memory.rays[sample - origin], c);
+              const auto own = apply_activation(activation, rows[n]);
               float sum = 0.0f;
               MARCHKIT_UNROLL
-              for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], rows[n][i], sum);
+              for (int i = 0; i < lane_type::width; ++i) sum = add_product(row.values[i], own[i], sum);
               // Testing every factor for zero would cost as much as the products, so only a NaN pays for it.
               if (is_nan(sum)) {
                 sum = 0.0f;
                 MARCHKIT_UNROLL
-                for (int i = 0; i < lane_type::width; ++i) sum = add_weighed(row.values[i], rows[n][i], sum);
+                for (int i = 0; i < lane_type::width; ++i) sum = add_weighed(row.values[i], own[i], sum);
               }
               MARCHKIT_NO_UNROLL
               for (int distance = lane.lanes_per_row / 2; distance > 0; distance /= 2)
@@ -238,11 +243,16 @@ MARCHKIT_INLINE void wide_dots(const Group& group, Memory& memory, int origin, c
   group.sync();
 }
 
-/// output[sample] = weight * per_ray[ray]; zeros if that is absent.
-template <class Group, int Items, class Memory, class Out>
+struct unchained {
+  MARCHKIT_INLINE float operator()(int /*sample*/, int /*channel*/, float gradient) const { return gradient; }
+};
+
+/// output(sample, c) = chain(sample, c, weight * per_ray(ray, c)), where an absent per_ray is zero. `chain`
+/// is also called for a few channels past the last.
+template <class Group, int Items, class Memory, class Out, class Chain = unchained>
 MARCHKIT_INLINE void wide_scatter(const Group& group, const Memory& memory, int origin, const tile<Items>& at,
                                   const view<const float, dynamic_channels>& per_ray_rows,
-                                  const view<Out, dynamic_channels>& output) {
+                                  const view<Out, dynamic_channels>& output, const Chain& chain = {}) {
   using lane_type = wide_lane<Out, Group>;
   lane_type(group, output)
       .by_layout(cached_row<lane_type::width>::in_vectors(per_ray_rows), [&](const lane_type& lane) {
@@ -255,7 +265,8 @@ MARCHKIT_INLINE void wide_scatter(const Group& group, const Memory& memory, int 
             const float weight = memory.weights[sample - origin];
             typename lane_type::values scaled;
             MARCHKIT_UNROLL
-            for (int i = 0; i < lane_type::width; ++i) scaled.set(i, weight * row.values[i]);
+            for (int i = 0; i < lane_type::width; ++i)
+              scaled.set(i, chain(sample, c + i, weight * row.values[i]));
             lane.store(sample, c, scaled);
           }
         }
