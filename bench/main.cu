@@ -108,6 +108,8 @@ int run(context<Executor> shared, const settings& chosen) {
   add_tracking_rows(shared);
   add_surface_rows(shared);
   add_order_rows(shared);
+  add_network_rows(shared);
+  add_zip_rows(shared);
   if constexpr (Executor::group_size > 1) {
     add_channel_rows(shared);
     add_cub_rows(shared);

@@ -226,6 +226,10 @@ template <class Executor>
 void add_surface_rows(context<Executor>& shared);
 template <class Executor>
 void add_order_rows(context<Executor>& shared);
+template <class Executor>
+void add_network_rows(context<Executor>& shared);
+template <class Executor>
+void add_zip_rows(context<Executor>& shared);
 
 }  // namespace bench
 

@@ -1,4 +1,4 @@
-#include <marchkit/batch/prune.hpp>
+#include <marchkit/batch/prune_in_rounds.hpp>
 #include <marchkit/batch/scan.hpp>
 
 #include "bench/rows.hpp"
@@ -38,12 +38,32 @@ void reduce(row<Executor>& r, const sample_set<Executor>& set) {
       });
 }
 
-template <class Executor>
+/// Stands for a network.
+struct look_up_density {
+  mk::pruning_round round;
+  const float* all;
+  float* density;
+
+  MARCHKIT_HOST_DEVICE void operator()(int64_t first) const {
+    for (int64_t i = first; i < *round.live_count; i += threads) density[i] = all[round.source_indices(i)];
+  }
+  static constexpr int64_t threads = 1 << 18;
+};
+
+template <bool InRounds, class Executor>
 void prune(row<Executor>& r, const sample_set<Executor>& set) {
   mk::sample_buffer kept(r.executor, set.rays(), set.size());
   mk::visibility_options options;
   options.early_stop_eps = 1e-4f;
+  auto density = mk::make_buffer<float>(r.executor, InRounds ? set.size() : 0);
+  const auto evaluate = [&](const mk::pruning_round& round) {
+    return r.executor.for_each(look_up_density::threads,
+                               look_up_density{round, set.density.data(), density.data()});
+  };
   const auto work = [&] {
+    if (InRounds)
+      return mk::prune_in_rounds(r.executor, set.samples, evaluate, mk::from_density(density), {options},
+                                 kept, {}, r.scratch);
     return mk::prune_invisible(r.executor, set.samples, mk::from_density(set.density), options, kept, {},
                                r.scratch);
   };
@@ -73,7 +93,8 @@ void add_segment_rows(context<Executor>& shared) {
   add_sample_rows(shared, "short_rays/exclusive_sum",
                   [](row<Executor>& r, const samples& set) { exclusive_sum(r, set, set.bounded()); });
   add_sample_rows(shared, "reduce", reduce<Executor>);
-  add_sample_rows(shared, "prune", prune<Executor>);
+  add_sample_rows(shared, "prune", prune<false, Executor>);
+  add_sample_rows(shared, "prune_in_rounds", prune<true, Executor>);
   add_shape_rows(shared, "sum", sum);
   add_shape_rows(shared, "reduce", reduce<Executor>);
 }

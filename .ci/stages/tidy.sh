@@ -4,7 +4,7 @@ source "$(dirname "$0")/../common.sh"
 
 cmake -DFRAGMENTS="$out" -P tests/docs/extract.cmake
 flags=("${cxx_flags[@]}" -I "$out" -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS '-DRENDER_VOLUME=""' '-DTRAIN_NERF=""'
-  '-DRENDER_CLOUD=""' '-DRECONSTRUCT_CT=""' -isystem "$cuda_target/include")
+  '-DRENDER_CLOUD=""' '-DRECONSTRUCT_CT=""' '-DCAPTURES=""' -isystem "$cuda_target/include")
 files=("$@")
 (($# > 0)) || mapfile -t files < <(sources '*.cpp' '*.cu')
 

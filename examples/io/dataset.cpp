@@ -48,21 +48,70 @@ fs::path find_image(const fs::path& stem) {
 struct found_frame {
   frame described;
   fs::path file;
+  fs::path mask;
   bool for_test = false;
 };
 
+/// instant-ngp's: what is not black in it is left out.
+fs::path dynamic_mask_of(const fs::path& image) {
+  return image.parent_path() / ("dynamic_mask_" + image.stem().string() + ".png");
+}
+
+/// Names the first of each kind of file that instant-ngp or nerfstudio would use.
+void warn_of_unread_files(const std::vector<found_frame>& frames, std::vector<std::string>& warnings) {
+  fs::path first[3];
+  for (const found_frame& each : frames) {
+    const fs::path folder = each.file.parent_path(), stem = each.file.stem();
+    const fs::path kinds[] = {folder / (fs::path(each.described.file_path).filename().string() + ".alpha" +
+                                        each.file.extension().string()),
+                              folder / ("rays_" + stem.string() + ".dat"),
+                              (folder.string() + "_2") / each.file.filename()};
+    for (std::size_t k = 0; k < std::size(kinds); ++k) {
+      if (first[k].empty() && is_file(kinds[k])) first[k] = kinds[k];
+    }
+  }
+  for (const fs::path& file : first) {
+    if (!file.empty()) warnings.push_back(file.string() + ": this file and those like it are not used");
+  }
+}
+
 std::vector<found_frame> find_images(const transforms& parsed, const fs::path& json,
                                      std::vector<std::string>& warnings) {
+  std::string unread;
+  for (const std::string& key : parsed.unread_keys)
+    unread += (unread.empty() ? "" : ", ") + detail::quote(key);
+  if (!unread.empty()) warnings.push_back(json.string() + ": these keys are not used: " + unread);
+
   std::vector<found_frame> found;
   for (const frame& described : parsed.frames) {
     fs::path file = find_image(json.parent_path() / fs::path(described.file_path).lexically_normal());
     if (file.empty()) {
       warnings.push_back(json.string() + ": skipped a frame whose image is absent: " + described.file_path);
     } else {
-      found.push_back({described, std::move(file)});
+      found.push_back({described, std::move(file),
+                       described.mask_path.empty() ? fs::path() : json.parent_path() / described.mask_path});
     }
   }
   return found;
+}
+
+/// The frames that one of nerfstudio's lists names.
+std::vector<found_frame> listed(std::vector<found_frame> frames, const std::vector<std::string>& names,
+                                const transforms& parsed, const fs::path& json) {
+  const auto normal = [](const std::string& name) { return fs::path(name).lexically_normal(); };
+  std::set<fs::path> all, chosen;
+  for (const frame& each : parsed.frames) all.insert(normal(each.file_path));
+  for (const std::string& name : names) {
+    if (all.count(normal(name)) == 0)
+      throw error(json.string() + ": a list of file names has " + detail::quote(name) +
+                  ", which is no frame's 'file_path'");
+    chosen.insert(normal(name));
+  }
+  const auto other = [&](const found_frame& each) {
+    return chosen.count(normal(each.described.file_path)) == 0;
+  };
+  frames.erase(std::remove_if(frames.begin(), frames.end(), other), frames.end());
+  return frames;
 }
 
 /// The training frames and the test frames, each marked as such.
@@ -76,8 +125,13 @@ std::vector<found_frame> split_frames(const fs::path& train_json, dataset& resul
                 parsed.frames[0].file_path);
   }
 
+  result.synthetic = !frames[0].described.x.focal_length && !frames[0].described.y.focal_length;
+  warn_of_unread_files(frames, result.warnings);
+  if (parsed.test_files) test = listed(frames, *parsed.test_files, parsed, train_json);
+  if (parsed.train_files) frames = listed(frames, *parsed.train_files, parsed, train_json);
+
   const fs::path test_json = train_json.parent_path() / "transforms_test.json";
-  if (is_file(test_json) && test_json.filename() != train_json.filename()) {
+  if (test.empty() && is_file(test_json) && test_json.filename() != train_json.filename()) {
     test = find_images(detail::parse_file(test_json, parse_transforms), test_json, result.warnings);
     if (test.empty())
       result.warnings.push_back(test_json.string() +
@@ -106,11 +160,31 @@ std::vector<found_frame> split_frames(const fs::path& train_json, dataset& resul
   return frames;
 }
 
+/// Takes out of `kept` the pixels that are black in the file, or with `keep_black` all others.
+void apply_mask(const fs::path& file, bool keep_black, const image& picture,
+                std::vector<std::uint8_t>& kept) {
+  const image mask = read_image(file);
+  if (mask.width != picture.width || mask.height != picture.height) {
+    const auto size = [](const image& of) {
+      return std::to_string(of.width) + " x " + std::to_string(of.height);
+    };
+    throw error(file.string() + ": the mask is " + size(mask) + ", but its image is " + size(picture));
+  }
+  kept.resize(mask.rgba.size() / 4, 1);
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    const bool black = (mask.rgba[4 * i] | mask.rgba[4 * i + 1] | mask.rgba[4 * i + 2]) == 0;
+    if (black != keep_black) kept[i] = 0;
+  }
+}
+
 view load_view(const found_frame& found) {
   image picture = read_image(found.file);
   const intrinsics camera = detail::within(
       found.file.string(), [&] { return intrinsics_for(found.described, picture.width, picture.height); });
-  return {found.file, found.described.camera_to_world, camera, std::move(picture)};
+  std::vector<std::uint8_t> kept;
+  if (!found.mask.empty()) apply_mask(found.mask, false, picture, kept);
+  if (is_file(dynamic_mask_of(found.file))) apply_mask(dynamic_mask_of(found.file), true, picture, kept);
+  return {found.file, found.described.camera_to_world, camera, std::move(picture), std::move(kept)};
 }
 
 /// If several fail, it throws the first frame's error, whatever the threads' timing.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,9 @@
 
 namespace io {
 
-enum class lens_model { pinhole, radial_tangential, fisheye };
+enum class lens_model { pinhole, radial_tangential, fisheye, polynomial };
 
-/// OpenCV's coefficients: k1 k2 p1 p2 k3 k4 k5 k6 for radial_tangential, and k1 k2 k3 k4 for fisheye.
+/// As in marchkit/ray/lens.hpp.
 struct lens_distortion {
   lens_model model = lens_model::pinhole;  ///< pinhole: not a fisheye, and every coefficient is 0.
   float k1 = 0, k2 = 0, k3 = 0, k4 = 0, k5 = 0, k6 = 0, p1 = 0, p2 = 0;
@@ -36,6 +37,7 @@ using pose = std::array<float, 12>;
 
 struct frame {
   std::string file_path;  ///< With forward slashes; it may lack an extension.
+  std::string mask_path;  ///< Empty if there is none.
   pose camera_to_world{};
   axis_intrinsics x, y;
   lens_distortion lens;
@@ -47,6 +49,7 @@ struct scene_bounds {
   float aabb_scale = 1;
   float scale = 0.33f;
   std::array<float, 3> offset{0.5f, 0.5f, 0.5f};
+  bool stated = false;  ///< Whether the file has any key for these.
 
   /// That cube in the file's coordinates, which are those of the poses.
   std::array<float, 3> centre() const {
@@ -58,6 +61,9 @@ struct scene_bounds {
 struct transforms {
   scene_bounds bounds;
   std::vector<frame> frames;  ///< A frame's own camera keys override the file's.
+  /// nerfstudio's lists. Its validation list stands in for an absent test list.
+  std::optional<std::vector<std::string>> train_files, test_files;
+  std::set<std::string> unread_keys;
 };
 
 /// Accepts comments, quoted numbers and a UTF-8 byte order mark. An error names the frame and the key.

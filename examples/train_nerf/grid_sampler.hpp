@@ -1,4 +1,5 @@
-// Marches an occupancy grid, and then prunes the samples that the field's density hides.
+// Marches an occupancy grid, and then prunes from front to back, so that the field is not asked about most of
+// what it hides.
 #pragma once
 
 #include "examples/train_nerf/sampler.hpp"
@@ -50,6 +51,7 @@ class grid_sampler final : public sampler<Executor> {
         kept_(ex_, budget_ / 4, budget_ + budget_ / 4),
         positions_(ex_, std::max(marched_.capacity(), marchkit::grid_point_capacity(grid_.shape()))),
         density_(ex_, positions_.size()),
+        slots_(ex_, kept_.capacity()),
         cells_(ex_, marchkit::grid_point_capacity(grid_.shape())),
         cell_count_(ex_, 1),
         whole_rays_(ex_, 1),
@@ -61,6 +63,7 @@ class grid_sampler final : public sampler<Executor> {
 
   int rays() const override { return static_cast<int>(kept_.rays()); }
   int capacity() const override { return static_cast<int>(kept_.capacity()); }
+  int slots() const override { return static_cast<int>(marched_.capacity()); }
   const int32_t* live_rays() const override { return live_rays_.data(); }
 
   sample_set sample(marchkit::ray_batch batch, radiance_field<Executor>& field, bool training) override {
@@ -74,18 +77,20 @@ class grid_sampler final : public sampler<Executor> {
     check(march(ex_, batch, grid_, marching, marched_,
                 write_field_positions{config.to_field, positions_.data()}, shared_.scratch));
 
-    shared_.time.enter(part::rest);
-    field.density(positions_.first(marched_.capacity()), marched_.live_count(), density_);
-
-    shared_.time.enter(part::marchkit);
-    marchkit::visibility_options visible;
-    visible.early_stop_eps = 1e-4F;
-    visible.alpha_threshold = config.alpha_threshold;
-    visible.alpha_threshold_cap = grid_.mean();
-    check(prune_invisible(ex_, marched_, marchkit::from_density(density_), visible, kept_, {},
-                          shared_.scratch));
+    const span<const vec3> positions = positions_.first(marched_.capacity());
+    const auto evaluate = [&](const marchkit::pruning_round& round) {
+      shared_.time.enter(part::rest);
+      field.density({positions, round.live_count, {round.source_indices.base(), round.source_indices.rows()}},
+                    density_);
+      shared_.time.enter(part::marchkit);
+      return marchkit::status{};
+    };
+    marchkit::round_options pruning = config.pruning;
+    pruning.visibility.alpha_threshold_cap = grid_.mean();
+    check(prune_in_rounds(ex_, marched_, evaluate, marchkit::from_density(field.activated(density_)), pruning,
+                          kept_, slots_, shared_.scratch));
     check(ex_.for_each(1, count_whole_rays{marched_.view().report, kept_.view().report, whole_rays_.data()}));
-    return {kept_, kept_.live_count(), whole_rays_.data()};
+    return {kept_, {positions, kept_.live_count(), slots_}, whole_rays_.data()};
   }
 
   void learn(span<const float> /*weights*/) override {
@@ -109,10 +114,11 @@ class grid_sampler final : public sampler<Executor> {
     check(contract(ex_, shared_.config.to_field, points, points));
 
     shared_.time.enter(part::rest);
-    field.density(points, cell_count_.data(), density_);
+    field.density({points, cell_count_.data()}, density_);
 
     shared_.time.enter(part::marchkit);
-    check(apply_grid_values(ex_, cells_, cell_count_.data(), density_, update, grid_, shared_.scratch));
+    check(apply_grid_values(ex_, cells_, cell_count_.data(), field.activated(density_), update, grid_,
+                            shared_.scratch));
   }
 
  private:
@@ -133,7 +139,7 @@ class grid_sampler final : public sampler<Executor> {
   marchkit::sample_buffer<Executor> marched_, kept_;
   marchkit::buffer<vec3, Executor> positions_;  // Of the marched samples, or of the grid's points.
   marchkit::buffer<float, Executor> density_;
-  marchkit::buffer<int32_t, Executor> cells_, cell_count_, whole_rays_, live_rays_;
+  marchkit::buffer<int32_t, Executor> slots_, cells_, cell_count_, whole_rays_, live_rays_;
 };
 
 }  // namespace nerf

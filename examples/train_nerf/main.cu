@@ -30,7 +30,7 @@ void run(const Executor& ex, const options& given) {
   for (size_t i = 0; i < data.test.size(); ++i) {
     const photo& view = data.test[i];
     const std::vector<vec3> picture = learner.render(view.camera);
-    found.view_psnr.push_back(psnr(picture, view.picture, config.background));
+    found.view_psnr.push_back(psnr(picture, view, config.background));
     if (!given.output.empty()) write_view(given.output, i, picture, view.camera.width);
   }
   print_results(found, config.background);

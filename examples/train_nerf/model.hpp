@@ -23,7 +23,7 @@ class model {
         images_(images),
         shared_(ex, config),
         sampler_(make_sampler()),
-        field_(ex, config.field, sampler_->capacity()),
+        field_(ex, config.field, sampler_->capacity(), sampler_->slots()),
         optimizer_(ex, optimizer_options(config)),
         rays_(ex, sampler_->rays()) {}
 
@@ -31,48 +31,41 @@ class model {
   void step() {
     const settings& config = shared_.config;
     shared_.time.enter(part::rest);
-    const marchkit::ray_batch rays = rays_.draw(images_, shared_.random(0), sampler_->live_rays());
+    const marchkit::ray_batch rays = rays_.draw(images_, config, shared_.random(0), sampler_->live_rays());
     const sample_set found = sampler_->sample(rays, field_, true);
-    marchkit::composite_options blending;
+    const raw_radiance raw = evaluate(rays, found);
+
+    const auto density = marchkit::from_density(raw.density);
+    marchkit::composite_loss_options blending;
     blending.background = rays_.background;
-    shade(rays, found, blending);
-
-    shared_.time.enter(part::rest);
-    check(ex_.for_each(rays.size(), pixel_loss{sampler_->live_rays(), found.whole_rays, color_.data(),
-                                               rays_.target.data(), config.distortion, grad_color_.data(),
-                                               grad_distortion_.data(), squared_error_.data()}));
-
-    shared_.time.enter(part::marchkit);
-    marchkit::composite_gradients upstream;
-    upstream.color = grad_color_;
+    if (config.distortion > 0 || config.use_proposals)
+      check(compute_weights(ex_, found.samples, density, weights_, shared_.scratch));
     if (config.distortion > 0) {
-      check(distortion_loss_backward(ex_, found.samples, weights_, grad_distortion_, grad_weights_,
+      check(distortion_loss_backward(ex_, found.samples, weights_, rays_.distortion_share, grad_weights_,
                                      shared_.scratch));
-      upstream.weights = grad_weights_;
+      blending.grad_weights = grad_weights_;
     }
-    marchkit::sample_gradients<> gradients;
-    gradients.source = grad_density_;
-    gradients.values = marchkit::interleaved<3>(grad_rgb_);
-    check(composite_backward(ex_, found.samples, marchkit::from_density(density_),
-                             marchkit::interleaved<3>(rgb_), blending, upstream, gradients, shared_.scratch));
+    const pixel_loss loss{rays_.target.data(), rays_.share.data(), found.whole_rays, squared_error_.data()};
+    check(composite_loss(ex_, found.samples, density, raw.color, loss, blending, field_.gradients(),
+                         shared_.scratch));
     check(marchkit::advance_counter(ex_, shared_.step.data()));
     sampler_->learn(weights_);
 
     shared_.time.enter(part::rest);
+    rays_.learn(squared_error_);
     if (config.damping_distance > 0) {
-      for_each_live(ex_, {found.count, sampler_->capacity()},
-                    damp_near_samples{found.samples.t_ends, config.damping_distance, grad_density_.data(),
-                                      grad_rgb_.data()});
+      for_each_live(ex_, {found.points.count, sampler_->capacity()},
+                    damp_near_samples{found.samples.t_ends, config.damping_distance, field_.gradients()});
     }
-    field_.backward(positions_, found.count, grad_density_, grad_rgb_);
+    field_.backward(found.points);
     optimizer_.step(field_.parameter_blocks());
   }
 
   void upkeep() { sampler_->upkeep(field_); }
 
-  void set_learning_rate(float rate) {
+  void set_schedule(int step, float rate) {
     optimizer_.set_learning_rate(rate);
-    sampler_->set_learning_rate(rate);
+    sampler_->set_schedule(step, rate);
   }
 
   profile<Executor>& time() { return shared_.time; }
@@ -81,7 +74,7 @@ class model {
   batch_summary last_batch() const {
     batch_summary result;
     for (const float error : squared_error_.to_host()) {
-      if (error < 0) break;
+      if (error < 0) continue;
       result.mean_squared_error += error;
       ++result.rays;
     }
@@ -95,11 +88,15 @@ class model {
     std::vector<vec3> picture(static_cast<size_t>(pixels));
     marchkit::composite_options blending;
     blending.background = shared_.config.background;
+    marchkit::composite_outputs output;
+    output.color = color_;
     for (int first = 0, count = sampler_->rays(); first < pixels;) {
       count = std::min({count, sampler_->rays(), pixels - first});
       const marchkit::ray_batch rays = rays_.through(camera, first, count);
       const sample_set found = sampler_->sample(rays, field_, false);
-      shade(rays, found, blending);
+      const raw_radiance raw = evaluate(rays, found);
+      check(composite(ex_, found.samples, marchkit::from_density(raw.density), raw.color, blending, output,
+                      shared_.scratch));
 
       int32_t whole = 0;
       check(ex_.copy(&whole, found.whole_rays, sizeof(whole)));
@@ -115,21 +112,15 @@ class model {
  private:
   std::unique_ptr<sampler<Executor>> make_sampler() {
     if (shared_.config.use_proposals) return std::make_unique<proposal_sampler<Executor>>(shared_);
-    return std::make_unique<grid_sampler<Executor>>(shared_, images_.cameras);
+    return std::make_unique<grid_sampler<Executor>>(shared_, images_.cameras());
   }
 
-  /// From samples to each ray's colour and each sample's weight.
-  void shade(const marchkit::ray_batch& rays, const sample_set& found,
-             const marchkit::composite_options& blending) {
-    shared_.locate(rays, found.samples, positions_, directions_);
+  raw_radiance evaluate(const marchkit::ray_batch& rays, const sample_set& found) {
+    check(marchkit::sample_points(ex_, rays, found.samples, {{}, directions_}));
     shared_.time.enter(part::rest);
-    field_.forward(positions_, directions_, found.count, density_, rgb_);
+    const raw_radiance raw = field_.forward(found.points, directions_);
     shared_.time.enter(part::marchkit);
-    marchkit::composite_outputs output;
-    output.color = color_;
-    output.weights = weights_;
-    check(composite(ex_, found.samples, marchkit::from_density(density_), marchkit::interleaved<3>(rgb_),
-                    blending, output, shared_.scratch));
+    return raw;
   }
 
   template <class T>
@@ -144,12 +135,9 @@ class model {
   ray_source<Executor> rays_;
 
   int64_t ray_rows_ = sampler_->rays(), sample_rows_ = sampler_->capacity();
-  array<vec3> color_{ex_, ray_rows_}, grad_color_{ex_, ray_rows_};
-  array<float> squared_error_{ex_, ray_rows_}, grad_distortion_{ex_, ray_rows_};
-  array<vec3> positions_{ex_, sample_rows_}, directions_{ex_, sample_rows_};
-  array<float> density_{ex_, sample_rows_}, grad_density_{ex_, sample_rows_};
+  array<vec3> color_{ex_, ray_rows_}, directions_{ex_, sample_rows_};
+  array<float> squared_error_{ex_, ray_rows_};
   array<float> weights_{ex_, sample_rows_}, grad_weights_{ex_, sample_rows_};
-  array<float> rgb_{ex_, 3 * sample_rows_}, grad_rgb_{ex_, 3 * sample_rows_};
 };
 
 }  // namespace nerf

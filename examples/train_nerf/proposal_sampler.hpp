@@ -23,11 +23,11 @@ struct clip_rays {
   }
 };
 
-struct add_constant {
-  float* values;
-  float amount;
+struct set_value {
+  float* target;
+  float value;
 
-  MARCHKIT_INLINE void operator()(int64_t i) const { values[i] += amount; }
+  MARCHKIT_INLINE void operator()(int64_t /*i*/) const { *target = value; }
 };
 
 /// The same number of bins on every ray, with a CDF at their edges.
@@ -35,13 +35,15 @@ template <class Executor>
 struct histogram {
   marchkit::bin_layout layout;
   marchkit::buffer<float, Executor> t_starts, t_ends, edges, cdf;
+  marchkit::buffer<vec3, Executor> positions;
 
   histogram(const Executor& ex, int64_t rays, int64_t bins)
       : layout(marchkit::bin_layout::dense(rays, bins)),
         t_starts(ex, rays * bins),
         t_ends(ex, rays * bins),
         edges(ex, rays * (bins + 1)),
-        cdf(ex, edges.size()) {}
+        cdf(ex, edges.size()),
+        positions(ex, rays * bins) {}
 
   marchkit::ray_bins bins() {
     marchkit::ray_bins result;
@@ -50,6 +52,12 @@ struct histogram {
     result.t_ends = t_ends;
     result.edges = edges;
     return result;
+  }
+
+  point_list locate(const context<Executor>& shared, const marchkit::ray_batch& rays) {
+    check(marchkit::sample_points(shared.ex, rays, bins(), {positions}));
+    check(marchkit::contract(shared.ex, shared.config.to_field, positions, positions));
+    return {positions};
   }
 };
 
@@ -63,6 +71,7 @@ class proposal_sampler final : public sampler<Executor> {
         all_rays_(ex_, std::vector<int32_t>{rays_}),
         t_min_(ex_, rays_),
         t_max_(ex_, rays_),
+        exponent_(ex_, std::vector<float>{1}),
         final_(ex_, rays_, shared.config.final_bins) {
     for (const proposal_level& size : shared.config.proposals) levels_.emplace_back(shared, size, rays_);
   }
@@ -93,7 +102,7 @@ class proposal_sampler final : public sampler<Executor> {
       draw.random = shared_.random(2 + i);
       check(next_proposal(ex_, levels_[i].drawn.bins(), levels_[i].drawn.cdf, along, draw, next.bins()));
     }
-    return {final_.bins(), nullptr, all_rays_.data()};
+    return {final_.bins(), final_.locate(shared_, batch), all_rays_.data()};
   }
 
   void learn(span<const float> weights) override {
@@ -101,23 +110,40 @@ class proposal_sampler final : public sampler<Executor> {
     for (level& own : levels_) {
       shared_.time.enter(part::marchkit);
       const marchkit::ray_bins bins = own.drawn.bins();
-      marchkit::interlevel_inputs inputs;
-      inputs.layout = final_.layout;
-      inputs.edges = final_.edges;
-      inputs.cdf = final_.cdf;
-      inputs.proposal_edges = bins;
-      inputs.proposal_cdf = own.drawn.cdf;
-      check(interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_), own.grad_cdf));
-      check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
+      if (shared_.config.blur > 0) {
+        const marchkit::blurred_interlevel_inputs inputs{
+            final_.layout,
+            final_.edges,
+            weights,
+            bins.layout,
+            own.drawn.edges,
+            own.weights,
+            shared_.config.blur * (&own == &levels_[0] ? 10 : 1)};
+        check(blurred_interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_),
+                                               own.grad_weights));
+      } else {
+        marchkit::interlevel_inputs inputs;
+        inputs.layout = final_.layout;
+        inputs.edges = final_.edges;
+        inputs.cdf = final_.cdf;
+        inputs.proposal_edges = bins;
+        inputs.proposal_cdf = own.drawn.cdf;
+        check(interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_), own.grad_cdf));
+        check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
+      }
       check(compute_weights_backward(ex_, bins, marchkit::from_density(own.density), own.grad_weights,
-                                     own.grad_density, shared_.scratch));
+                                     own.field.gradient(), shared_.scratch));
       shared_.time.enter(part::rest);
-      own.field.backward(own.positions, nullptr, own.grad_density);
+      own.field.backward({own.drawn.positions});
       own.optimizer.step(own.field.parameter_blocks());
     }
   }
 
-  void set_learning_rate(float rate) override {
+  /// Resampling trusts the proposals only as they learn, along Mip-NeRF 360's curve.
+  void set_schedule(int step, float rate) override {
+    const float done =
+        std::min(static_cast<float>(step) / static_cast<float>(shared_.config.ramp_steps), 1.0F);
+    check(ex_.for_each(1, set_value{exponent_.data(), 10 * done / (9 * done + 1)}));
     for (level& own : levels_) own.optimizer.set_learning_rate(rate);
   }
 
@@ -126,41 +152,39 @@ class proposal_sampler final : public sampler<Executor> {
     histogram<Executor> drawn;
     density_field<Executor> field;
     adam<Executor> optimizer;
-    marchkit::buffer<vec3, Executor> positions;
-    marchkit::buffer<float, Executor> density, weights, grad_cdf, grad_weights, grad_density;
+    raw_density density;
+    marchkit::buffer<float, Executor> weights, grad_cdf, grad_weights;
 
     level(const context<Executor>& shared, const proposal_level& size, int rays)
         : drawn(shared.ex, rays, size.bins),
           field(shared.ex, size.field, rays * size.bins),
           optimizer(shared.ex, optimizer_options(shared.config)),
-          positions(shared.ex, drawn.t_starts.size()),
-          density(shared.ex, positions.size()),
-          weights(shared.ex, positions.size()),
+          weights(shared.ex, drawn.positions.size()),
           grad_cdf(shared.ex, drawn.cdf.size()),
-          grad_weights(shared.ex, positions.size()),
-          grad_density(shared.ex, positions.size()) {}
+          grad_weights(shared.ex, weights.size()) {}
   };
 
   /// Fills in a level's CDF from its field.
   void weigh(level& own, const marchkit::ray_batch& batch) {
     const marchkit::ray_bins bins = own.drawn.bins();
-    shared_.locate(batch, bins, own.positions, {});
+    const point_list points = own.drawn.locate(shared_, batch);
     shared_.time.enter(part::rest);
-    own.field.forward(own.positions, nullptr, own.density);
+    own.density = own.field.forward(points);
 
     shared_.time.enter(part::marchkit);
     check(compute_weights(ex_, bins, marchkit::from_density(own.density), own.weights, shared_.scratch));
     // A little weight everywhere keeps some samples looking for what the level has missed.
-    const float padding = 0.1F / static_cast<float>(bins.layout.bins.samples_per_ray());
-    check(ex_.for_each(own.weights.size(), add_constant{own.weights.data(), padding}));
-    check(cdf_from_weights(ex_, bins.layout, own.weights, own.drawn.cdf));
+    marchkit::annealing softening;
+    softening.padding = 0.1F / static_cast<float>(bins.layout.bins.samples_per_ray());
+    softening.device_exponent = exponent_.data();
+    check(annealed_cdf(ex_, bins.layout, own.weights, softening, own.drawn.cdf));
   }
 
   context<Executor>& shared_;
   Executor ex_;
   int rays_;
   marchkit::buffer<int32_t, Executor> all_rays_;
-  marchkit::buffer<float, Executor> t_min_, t_max_;
+  marchkit::buffer<float, Executor> t_min_, t_max_, exponent_;
   histogram<Executor> final_;
   std::deque<level> levels_;
 };

@@ -1,22 +1,10 @@
 // Makes batches of rays: through random pixels of the training images, or through a run of one camera's.
 #pragma once
 
-#include <marchkit/marchkit.hpp>
-#include <vector>
-
-#include "examples/train_nerf/field/batch.hpp"
-#include "examples/train_nerf/scene.hpp"
+#include "examples/train_nerf/album.hpp"
+#include "examples/train_nerf/settings.hpp"
 
 namespace nerf {
-
-struct alignas(4) texel {
-  uint8_t red, green, blue, alpha;
-
-  MARCHKIT_INLINE vec3 over(vec3 background) const {
-    const float opacity = static_cast<float>(alpha) / 255;
-    return vec3(marchkit::ivec3{red, green, blue}) * (opacity / 255) + background * (1 - opacity);
-  }
-};
 
 struct ray_arrays {
   vec3 *origins, *directions;
@@ -32,22 +20,60 @@ struct ray_arrays {
   }
 };
 
+/// Each ray takes one of a few random pixels, with a chance that follows the error there. Samples then go
+/// where there is most to learn, and a smaller share of the loss makes up for most of the bias.
 struct random_pixels {
-  span<const marchkit::camera> cameras;
-  const int64_t* first_texel;
-  const texel* texels;
+  static constexpr int candidates = 8, draws = 2 * candidates + 3;
+
+  span<const album_page> pages;
   marchkit::random_stream random;
   const int32_t* live_rays;
+  pixel_choice choice;
+  float distortion;
   ray_arrays rays;
   vec3 *background, *target;
+  float *share, *distortion_share, **errors;
 
   MARCHKIT_INLINE void operator()(int64_t i) const {
-    const auto view = static_cast<int64_t>(random.bits(5 * i) % cameras.size());
-    const auto pixel = static_cast<int>(random.bits(5 * i + 1) % cameras[view].pixels());
-    rays.store(i, cameras[view], pixel, i < *live_rays);
+    int64_t draw = draws * i;
+    const album_page* chosen = pages.data();
+    int pixel = 0;
+    float interest = 0, total = 0;
+    for (int k = 0; k < candidates && i < *live_rays; ++k) {
+      const uint64_t bits = random.bits(draw++);
+      const album_page& page = pages[static_cast<uint32_t>(bits >> 32) % static_cast<uint32_t>(pages.size())];
+      const auto at =
+          static_cast<int>(static_cast<uint32_t>(bits) % static_cast<uint32_t>(page.camera.pixels()));
+      if (page.mask != nullptr && page.mask[at] == 0) continue;
+      const float own = *page.error_at(at) + choice.error_floor;
+      total += own;
+      if (random.uniform(draw++) * total >= own) continue;
+      chosen = &page;
+      pixel = at;
+      interest = own;
+    }
+    rays.store(i, chosen->camera, pixel, interest > 0);
+    errors[i] = chosen->error_at(pixel);
+    share[i] = interest > 0
+                   ? powf(total / (candidates * interest), choice.correction) / static_cast<float>(*live_rays)
+                   : 0;
+    distortion_share[i] = distortion * share[i];
     // Against a background that keeps changing, the field can match a pixel only with the right opacity.
-    background[i] = {random.uniform(5 * i + 2), random.uniform(5 * i + 3), random.uniform(5 * i + 4)};
-    target[i] = texels[first_texel[view] + pixel].over(background[i]);
+    background[i] = {random.uniform(draw), random.uniform(draw + 1), random.uniform(draw + 2)};
+    target[i] = chosen->texels[pixel].over(background[i]);
+  }
+};
+
+/// Where two threads meet in a tile, one of their errors is lost, which does no harm.
+struct remember_errors {
+  span<const float> squared_errors;
+  float* const* errors;
+  int64_t threads;
+
+  MARCHKIT_INLINE void operator()(int64_t first) const {
+    for (int64_t i = first; i < squared_errors.size(); i += threads) {
+      if (squared_errors[i] >= 0) *errors[i] += 0.25F * (fminf(sqrtf(squared_errors[i]), 0.1F) - *errors[i]);
+    }
   }
 };
 
@@ -61,42 +87,33 @@ struct pixel_run {
   }
 };
 
-/// The training images in the executor's memory, at 8 bits a channel.
-template <class Executor>
-struct album {
-  marchkit::buffer<marchkit::camera, Executor> cameras;
-  marchkit::buffer<int64_t, Executor> first_texel;
-  marchkit::buffer<texel, Executor> texels;
-
-  album(const Executor& ex, const std::vector<photo>& photos) : cameras(ex), first_texel(ex), texels(ex) {
-    std::vector<marchkit::camera> all;
-    std::vector<int64_t> starts{0};
-    for (const photo& view : photos) {
-      all.push_back(view.camera);
-      starts.push_back(starts.back() + view.camera.pixels());
-    }
-    cameras.assign(all);
-    first_texel.assign(starts);
-    texels.resize(starts.back());
-    for (size_t i = 0; i < photos.size(); ++i) {
-      const std::vector<uint8_t>& bytes = photos[i].picture.rgba;
-      marchkit::check(ex.copy(texels.data() + starts[i], bytes.data(), bytes.size()));
-    }
-  }
-};
-
 /// A batch always has `size` rays, and its mask says which are live. So the launches never change.
 template <class Executor>
 class ray_source {
  public:
   ray_source(const Executor& ex, int size)
-      : background(ex, size), target(ex, size), ex_(ex), rays_(ex, size), mask_(ex, size) {}
+      : background(ex, size),
+        target(ex, size),
+        share(ex, size),
+        distortion_share(ex, size),
+        ex_(ex),
+        rays_(ex, size),
+        mask_(ex, size),
+        errors_(ex, size) {}
 
-  /// Also fills `background` and `target`.
-  marchkit::ray_batch draw(const album<Executor>& images, const marchkit::random_stream& random,
-                           const int32_t* live_rays) {
-    return fill(random_pixels{images.cameras, images.first_texel.data(), images.texels.data(), random,
-                              live_rays, arrays(), background.data(), target.data()});
+  /// Also fills the arrays below.
+  marchkit::ray_batch draw(const album<Executor>& images, const settings& config,
+                           const marchkit::random_stream& random, const int32_t* live_rays) {
+    return fill(random_pixels{images.pages(), random, live_rays, config.pixels, config.distortion, arrays(),
+                              background.data(), target.data(), share.data(), distortion_share.data(),
+                              errors_.data()});
+  }
+
+  /// Tells the album how the last draw went. A negative error is passed over.
+  void learn(span<const float> squared_errors) {
+    // One thread keeps the CPU's runs repeatable.
+    const int64_t threads = std::is_same_v<Executor, marchkit::cpu> ? 1 : squared_errors.size();
+    marchkit::check(ex_.for_each(threads, remember_errors{squared_errors, errors_.data(), threads}));
   }
 
   marchkit::ray_batch through(const marchkit::camera& camera, int first_pixel, int count) {
@@ -104,6 +121,7 @@ class ray_source {
   }
 
   marchkit::buffer<vec3, Executor> background, target;
+  marchkit::buffer<float, Executor> share, distortion_share;  ///< Each ray's weight in the two losses.
 
  private:
   ray_arrays arrays() { return {rays_.origins.data(), rays_.directions.data(), mask_.data()}; }
@@ -119,6 +137,7 @@ class ray_source {
   Executor ex_;
   marchkit::ray_buffer<Executor> rays_;
   marchkit::buffer<uint8_t, Executor> mask_;
+  marchkit::buffer<float*, Executor> errors_;
 };
 
 }  // namespace nerf

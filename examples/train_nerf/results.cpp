@@ -26,16 +26,19 @@ nlohmann::ordered_json or_null(const std::optional<T>& value) {
 
 double to_psnr(double mean_squared_error) { return -10 * std::log10(std::max(mean_squared_error, 1e-10)); }
 
-double psnr(const std::vector<marchkit::vec3>& picture, const io::image& truth, float background) {
-  double sum = 0;
+double psnr(const std::vector<marchkit::vec3>& picture, const photo& view, float background) {
+  const io::image& truth = view.picture;
+  double sum = 0, pixels = 0;
   for (size_t i = 0; i < picture.size(); ++i) {
+    if (!view.mask.empty() && view.mask[i] == 0) continue;
+    ++pixels;
     const double alpha = truth.rgba[4 * i + 3] / 255.0;
     for (int c = 0; c < 3; ++c) {
       const double error = picture[i][c] - (truth.rgba[4 * i + c] / 255.0 * alpha + background * (1 - alpha));
       sum += error * error;
     }
   }
-  return to_psnr(sum / (3 * static_cast<double>(picture.size())));
+  return to_psnr(sum / (3 * pixels));
 }
 
 void prepare_output(const std::string& folder) {

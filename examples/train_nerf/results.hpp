@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "examples/io/image.hpp"
+#include "examples/train_nerf/scene.hpp"
 
 namespace nerf {
 
@@ -23,7 +23,7 @@ struct results {
 double to_psnr(double mean_squared_error);
 
 /// Against a photograph laid over a grey.
-double psnr(const std::vector<marchkit::vec3>& picture, const io::image& truth, float background);
+double psnr(const std::vector<marchkit::vec3>& picture, const photo& view, float background);
 
 /// Makes the folder, so that a bad path is found before the training and not after it.
 void prepare_output(const std::string& folder);

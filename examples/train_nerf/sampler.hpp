@@ -42,22 +42,12 @@ struct context {
     stream.device_counter = step.data();
     return stream;
   }
-
-  /// The field's inputs for some samples. `directions` is optional.
-  void locate(const marchkit::ray_batch& rays, const marchkit::intervals& samples, span<vec3> positions,
-              span<vec3> directions) {
-    marchkit::point_arrays<> points;
-    points.positions = positions;
-    points.directions = directions;
-    check(marchkit::sample_points(ex, rays, samples, points));
-    check(marchkit::contract(ex, config.to_field, positions, positions));
-  }
 };
 
 /// Pointers are into the executor's memory.
 struct sample_set {
   marchkit::intervals samples;
-  const int32_t* count;       ///< Null if the capacity is full.
+  point_list points;
   const int32_t* whole_rays;  ///< The leading rays whose samples all fitted. The rest have none.
 };
 
@@ -73,15 +63,18 @@ class sampler {
   /// The size of every batch of rays, and the most samples that it gets.
   virtual int rays() const = 0;
   virtual int capacity() const = 0;
+  /// The most points that those samples are chosen from.
+  virtual int slots() const { return capacity(); }
   /// How many of them the next training step should use.
   virtual const int32_t* live_rays() const = 0;
 
   virtual sample_set sample(marchkit::ray_batch rays, radiance_field<Executor>& field, bool training) = 0;
-  /// After a training step's sample(), given the weight that each sample turned out to have.
+  /// After a training step's sample(). The proposal sampler needs the weight that each sample turned out to
+  /// have.
   virtual void learn(span<const float> weights) = 0;
 
   virtual void upkeep(radiance_field<Executor>& /*field*/) {}
-  virtual void set_learning_rate(float /*rate*/) {}
+  virtual void set_schedule(int /*step*/, float /*learning_rate*/) {}
 };
 
 }  // namespace nerf

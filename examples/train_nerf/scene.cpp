@@ -6,6 +6,7 @@
 #include "examples/common/pixels.hpp"
 #include "examples/common/volume_scene.hpp"
 #include "examples/io/dataset.hpp"
+#include "examples/train_nerf/placement.hpp"
 
 namespace nerf {
 namespace {
@@ -31,7 +32,7 @@ scene built_in_scene() {
   output.opacity = alpha;
 
   scene result;
-  result.held_out = true;
+  result.held_out = result.transparent = true;
   for (int i = 0; i < views; ++i) {
     // Turning by the golden angle spreads the cameras evenly over a sphere.
     const float turn = 2.39996F * static_cast<float>(i), z = 1 - (2 * static_cast<float>(i) + 1) / views;
@@ -66,19 +67,52 @@ marchkit::camera to_camera(const io::view& view, const io::scene_bounds& bounds)
   if (d.model == io::lens_model::fisheye) result.lens = lens::fisheye(d.k1, d.k2, d.k3, d.k4);
   if (d.model == io::lens_model::radial_tangential)
     result.lens = lens::radial_tangential(d.k1, d.k2, d.p1, d.p2, d.k3, d.k4, d.k5, d.k6);
+  if (d.model == io::lens_model::polynomial)
+    result.lens = lens::polynomial(d.k1, d.k2, d.k3, d.k4, d.p1, d.p2);
   if (const marchkit::status verdict = validate(result); !verdict.ok())
     throw std::runtime_error(view.file.string() + ": " + to_string(verdict));
   return result;
 }
 
+bool has_alpha(const photo& view) {
+  for (size_t i = 3; i < view.picture.rgba.size(); i += 4) {
+    if (view.picture.rgba[i] != 255) return true;
+  }
+  return false;
+}
+
 scene read_scene(const std::string& path) {
   io::dataset found = io::read_dataset(path);
   for (const std::string& warning : found.warnings) std::fprintf(stderr, "warning: %s\n", warning.c_str());
+  const auto photo_of = [&](io::view& v) {
+    return photo{to_camera(v, found.bounds), std::move(v.picture), std::move(v.mask)};
+  };
   scene result;
-  for (io::view& v : found.train) result.train.push_back({to_camera(v, found.bounds), std::move(v.picture)});
-  for (io::view& v : found.test) result.test.push_back({to_camera(v, found.bounds), std::move(v.picture)});
+  for (io::view& v : found.train) result.train.push_back(photo_of(v));
+  for (io::view& v : found.test) result.test.push_back(photo_of(v));
   result.extent = found.bounds.aabb_scale;
   result.held_out = found.held_out;
+  result.transparent = std::any_of(result.train.begin(), result.train.end(), has_alpha);
+  if (found.bounds.stated) return result;
+
+  const vec3 subject = subject_of(result.train);
+  if (found.synthetic && length(subject) < inner_half_side) return result;
+  centre_on(subject, result);
+  if (!result.transparent) result.extent = 16;  // Photographs show the world behind their subject.
+  std::printf("poses: centred and scaled, since the file gives no box\n");
+  return result;
+}
+
+/// A pixel stays in only if all that it covers did.
+std::vector<uint8_t> shrunk_mask(const photo& view, int factor) {
+  if (view.mask.empty()) return {};
+  const size_t full_width = view.picture.width, width = full_width / factor,
+               height = view.picture.height / factor;
+  std::vector<uint8_t> result(width * height, 1);
+  for (size_t y = 0; y < height * factor; ++y) {
+    for (size_t x = 0; x < width * factor; ++x)
+      result[y / factor * width + x / factor] &= view.mask[y * full_width + x];
+  }
   return result;
 }
 
@@ -106,26 +140,32 @@ void shrink(photo& view, int factor) {
   c.width = result.width;
   c.height = result.height;
   for (float* length : {&c.focal_x, &c.focal_y, &c.center_x, &c.center_y}) *length /= scale;
+  view.mask = shrunk_mask(view, factor);
   view.picture = std::move(result);
 }
 
-bool has_alpha(const photo& view) {
-  for (size_t i = 3; i < view.picture.rgba.size(); i += 4) {
-    if (view.picture.rgba[i] != 255) return true;
-  }
-  return false;
+void drop_masked_views(std::vector<photo>& views, const char* split) {
+  const auto rest = std::remove_if(views.begin(), views.end(), [](const photo& view) {
+    return !view.mask.empty() && std::find(view.mask.begin(), view.mask.end(), 1) == view.mask.end();
+  });
+  if (rest == views.begin())
+    throw std::runtime_error(std::string("the masks leave no pixel of any ") + split + " view");
+  if (rest != views.end())
+    std::fprintf(stderr, "warning: skipped %td %s views whose masks leave no pixel\n", views.end() - rest,
+                 split);
+  views.erase(rest, views.end());
 }
 
 }  // namespace
 
 scene load_scene(const options& given) {
   scene result = given.scene.empty() ? built_in_scene() : read_scene(given.scene);
-  result.transparent = std::any_of(result.train.begin(), result.train.end(), has_alpha);
   for (std::vector<photo>* split : {&result.train, &result.test}) {
     for (photo& view : *split) {
       view.camera.to_world.position *= given.scene_scale;
       if (given.downscale > 1) shrink(view, given.downscale);
     }
+    drop_masked_views(*split, split == &result.train ? "training" : "test");
   }
   return result;
 }

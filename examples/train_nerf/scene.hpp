@@ -15,6 +15,7 @@ inline constexpr float inner_half_side = 1.5F;
 struct photo {
   marchkit::camera camera;
   io::image picture;
+  std::vector<uint8_t> mask = {};  ///< Empty, or 0 at each pixel that stays out of the loss and the score.
 };
 
 struct scene {

@@ -95,7 +95,9 @@ settings choose_settings(const options& given, const scene& data, bool on_gpu) {
   s.march.step = given.step.value_or(length(cube(inner_half_side).size()) / (s.large ? 1024.0F : 128.0F));
   s.march.cone_angle = given.cone_angle.value_or(s.march.cone_angle);
   s.near_plane = given.near_plane.value_or(s.near_plane);
-  s.alpha_threshold = given.alpha_threshold;
+  s.pruning.visibility.early_stop_eps = 1e-4F;
+  s.pruning.visibility.alpha_threshold = given.alpha_threshold;
+  s.pruning.rounds = 3;
   s.field.grid.log2_entries = given.log2_table.value_or(s.field.grid.log2_entries);
   s.field.grid.finest = given.finest.value_or(s.field.grid.finest);
   s.budget = given.budget.value_or(s.large ? 1 << 18 : 1 << 12);
@@ -125,7 +127,7 @@ void print_settings(const settings& s) {
   }
   if (s.unbounded) std::printf(" --grid %s", s.grid.levels > 1 ? "cascade" : "contracted");
   std::printf(" --grid-resolution %d --step %g --cone-angle %g --alpha-threshold %g\n", s.grid.resolution.x,
-              s.march.step, s.march.cone_angle, s.alpha_threshold);
+              s.march.step, s.march.cone_angle, s.pruning.visibility.alpha_threshold);
 }
 
 }  // namespace nerf

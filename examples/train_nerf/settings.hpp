@@ -1,6 +1,7 @@
 // Every default of the training, in one place.
 #pragma once
 
+#include <marchkit/batch/prune_in_rounds.hpp>
 #include <marchkit/batch/spacing.hpp>
 #include <marchkit/ray/grid_geometry.hpp>
 #include <marchkit/ray/lattice.hpp>
@@ -16,6 +17,12 @@ struct proposal_level {
   int bins = 0;
 };
 
+/// How training favours the pixels that the field gets wrong.
+struct pixel_choice {
+  float error_floor = 0.003F;  ///< Added to every error, so that no pixel is forgotten.
+  float correction = 0.5F;  ///< At 1 the loss is unbiased, and at 0 a favoured pixel keeps its whole weight.
+};
+
 struct settings {
   bool large = false, unbounded = false, use_proposals = false;
   double seconds = 0;  ///< Training ends at this or at `steps`, whichever comes first.
@@ -26,13 +33,15 @@ struct settings {
   marchkit::contraction to_field;  ///< From the scene to the field's unit cube.
   int budget = 0;                  ///< The samples that a step aims to train on.
   float learning_rate = 0, weight_decay = 0, distortion = 0, damping_distance = 0;
+  pixel_choice pixels;
+  float blur = 0;
   int ramp_steps = 0;    ///< The learning rate rises over these.
   float background = 1;  ///< Of the test views.
   float near_plane = 0, far_plane = marchkit::infinity;
 
   marchkit::grid_shape grid;
   marchkit::march_options march;
-  float alpha_threshold = 0;
+  marchkit::round_options pruning;
 
   std::vector<proposal_level> proposals;
   int final_bins = 0;

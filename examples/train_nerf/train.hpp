@@ -46,8 +46,8 @@ int train(const Executor& ex, model<Executor>& learner, const settings& config,
     const double start = clock.seconds();
     const auto run_round = [&](const auto& take_step) {
       learner.upkeep();
-      for (int i = 0; i < upkeep_interval && step < config.steps; ++i) {
-        learner.set_learning_rate(learning_rate_at(config, step++, start));
+      for (int i = 0; i < upkeep_interval && step < config.steps; ++i, ++step) {
+        learner.set_schedule(step, learning_rate_at(config, step, start));
         take_step();
       }
     };

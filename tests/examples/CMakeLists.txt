@@ -8,6 +8,7 @@ set_tests_properties(first_program PROPERTIES SKIP_RETURN_CODE 77)
 
 marchkit_program(example_tests main.cpp)
 target_link_libraries(example_tests PRIVATE marchkit_example_io doctest::doctest nlohmann_json::nlohmann_json)
+target_compile_definitions(example_tests PRIVATE CAPTURES="${CMAKE_CURRENT_SOURCE_DIR}/../inputs")
 
 foreach(name render_volume render_cloud reconstruct_ct train_nerf)
   string(TOUPPER ${name} macro)

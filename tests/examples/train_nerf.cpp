@@ -67,6 +67,32 @@ TEST_SUITE("train_nerf") {
     check_unbounded("--device cpu --steps 192 --budget 2048 --grid-resolution 16");
   }
 
+  TEST_CASE("poses with no box are centred and scaled") {
+    const outcome result = program(TRAIN_NERF).succeeds("--device cpu \"" CAPTURES "/off_centre\"");
+    CHECK(result.says("centred and scaled"));
+    CHECK(result.number_after("test PSNR: ") > 16);  // In the default box it scores 11.
+  }
+
+  TEST_CASE("what a mask hides changes nothing") {
+    const program app(TRAIN_NERF);
+    std::filesystem::copy(CAPTURES "/mask_path", app.file(""), std::filesystem::copy_options::recursive);
+    const auto score = [&] {
+      app.succeeds(". --device cpu --steps 32 -o out");
+      return metrics(app)["psnr"].get<double>();
+    };
+    const double before = score();
+    const io::image mask = io::read_image(app.file("mask.png"));
+    for (const char* name : {"images/0.png", "images/1.png", "images/2.png"}) {
+      io::image picture = io::read_image(app.file(name));
+      for (size_t i = 0; i < mask.rgba.size(); i += 4) picture.rgba[i] ^= mask.rgba[i] == 0 ? 128 : 0;
+      CHECK(picture.rgba != io::read_image(app.file(name)).rgba);
+      io::write_png(app.file(name), picture.width, picture.height, 4, picture.rgba);
+    }
+    CHECK(score() == before);
+    io::write_png(app.file("mask.png"), mask.width, mask.height, 4, std::vector<uint8_t>(mask.rgba.size()));
+    app.fails(".", "the masks leave no pixel");
+  }
+
   TEST_CASE("--steps and --seconds bound the training") {
     const program app(TRAIN_NERF);
     app.succeeds("--steps 21 --downscale 4 -o out");

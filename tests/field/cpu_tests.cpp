@@ -53,6 +53,8 @@ TEST_SUITE("cpu") {
 
   TEST_CASE("evaluation in chunks") { check_chunked_evaluation(cpu); }
 
+  TEST_CASE("points in slots") { check_slots(cpu); }
+
   TEST_CASE("a count is limited to the batch") { check_count_limits(cpu); }
 
   TEST_CASE("every position stays inside its level's entries") {
@@ -105,8 +107,7 @@ TEST_SUITE("cpu") {
     field narrow(cpu, little_options(), 8);
     batch_on<marchkit::cpu> data(cpu, batch(9, 9));
     CHECK_THROWS_WITH(data.forward(narrow), Contains("capacity"));
-    CHECK_THROWS_WITH(narrow.render(data.positions, data.directions, nullptr, data.density, data.density),
-                      Contains("rgb"));
+    CHECK_THROWS_WITH(narrow.forward({data.positions.first(4)}, {}), Contains("directions"));
   }
 }
 

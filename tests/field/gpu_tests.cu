@@ -144,6 +144,8 @@ TEST_SUITE("gpu") {
     check_chunked_evaluation(marchkit::gpu{stream});
   }
 
+  TEST_CASE_FIXTURE(owned_stream, "points in slots on the GPU") { check_slots(marchkit::gpu{stream}); }
+
   TEST_CASE_FIXTURE(owned_stream, "a count is limited to the batch on the GPU") {
     check_count_limits(marchkit::gpu{stream});
   }
@@ -174,9 +176,12 @@ TEST_SUITE("gpu") {
     const nerf::planes in = first.view(), out = second.view();
     const auto time_network = [&](const char* forward, const char* backward, auto shape,
                                   nerf::parameter_view w) {
-      time(forward, [&] { nerf::mlp_forward(ex, shape, w.values, live, in, out.slice(0, shape.outputs)); });
+      time(forward, [&] {
+        nerf::mlp_forward(ex, shape, w.values, live, in.slice(0, shape.inputs), out.slice(0, shape.outputs));
+      });
       time(backward, [&] {
-        nerf::mlp_backward(ex, shape, w.values, live, in, in.slice(0, shape.outputs), out, w.gradients);
+        nerf::mlp_backward(ex, shape, w.values, live, in.slice(0, shape.inputs), in.slice(0, shape.outputs),
+                           out.slice(0, shape.inputs), w.gradients);
       });
     };
 
@@ -186,9 +191,9 @@ TEST_SUITE("gpu") {
          [&] { nerf::encode_backward(ex, grid, live, positions, in, blocks[0].gradients); });
     time_network("density network forward", "density network backward", nerf::mlp_shape<1>{32, 64, 16},
                  blocks[1]);
-    time_network("colour network forward", "colour network backward", nerf::mlp_shape<2>{32, 64, 3},
+    time_network("colour network forward", "colour network backward", nerf::mlp_shape<2>{31, 64, 3},
                  blocks[2]);
-    time("density only", [&] { field.density(data.positions, nullptr, data.density); });
+    time("density only", [&] { field.density(data.points, data.density); });
     time("forward", [&] { data.forward(field); });
     time("backward", [&] { data.backward(field); });
     // Adam is timed within a step: alone, it would find no gradients.

@@ -57,14 +57,44 @@ struct batch {
   }
 };
 
+/// The field leaves its activations to marchkit's calls. These apply them, and the chain rule, to `out`.
+template <int Channels, class Activation>
+struct activate {
+  marchkit::activated_view<float, Channels, Activation> in;
+  float* out;
+
+  MARCHKIT_HOST_DEVICE void operator()(int64_t i) const {
+    for (int c = 0; c < Channels; ++c) out[Channels * i + c] = in.activation(in.raw(i, c));
+  }
+};
+
+template <int Channels, class Activation>
+struct chain {
+  marchkit::activated_view<float, Channels, Activation> in;
+  const float* grad_out;
+  marchkit::view<float, marchkit::dynamic_channels> grad_raw;
+
+  MARCHKIT_HOST_DEVICE void operator()(int64_t i) const {
+    for (int c = 0; c < Channels; ++c)
+      grad_raw(i, c) = grad_out[Channels * i + c] * in.activation.derivative(in.raw(i, c));
+  }
+};
+
 template <class Executor>
 struct batch_on {
+  using exp = marchkit::exp_activation;
+  using logistic = marchkit::logistic_activation;
+
+  Executor executor;
   marchkit::buffer<int32_t, Executor> count;
   marchkit::buffer<vec3, Executor> positions, directions;
   marchkit::buffer<float, Executor> grad_density, grad_rgb, density, rgb;
+  nerf::point_list points{positions, count.data()};
+  nerf::raw_radiance raw = {};
 
   batch_on(const Executor& ex, const batch& host)
-      : count(ex, std::vector{host.live}),
+      : executor(ex),
+        count(ex, std::vector{host.live}),
         positions(ex, host.positions),
         directions(ex, host.directions),
         grad_density(ex, host.grad_density),
@@ -72,15 +102,26 @@ struct batch_on {
         density(ex, floats(host.grad_density.size(), untouched)),
         rgb(ex, floats(host.grad_rgb.size(), untouched)) {}
 
+  nerf::live_count live() const { return {count.data(), static_cast<int32_t>(points.size())}; }
+
   void forward(nerf::radiance_field<Executor>& field) {
-    field.forward(positions, directions, count.data(), density, rgb);
+    raw = field.forward(points, directions);
+    for_each_live(executor, live(), activate<1, exp>{raw.density, density.data()});
+    for_each_live(executor, live(), activate<3, logistic>{raw.color, rgb.data()});
   }
-  void forward(nerf::density_field<Executor>& field) { field.forward(positions, count.data(), density); }
+  void forward(nerf::density_field<Executor>& field) {
+    raw.density = field.forward(points);
+    for_each_live(executor, live(), activate<1, exp>{raw.density, density.data()});
+  }
   void backward(nerf::radiance_field<Executor>& field) {
-    field.backward(positions, count.data(), grad_density, grad_rgb);
+    for_each_live(executor, live(),
+                  chain<1, exp>{raw.density, grad_density.data(), field.gradients().source});
+    for_each_live(executor, live(), chain<3, logistic>{raw.color, grad_rgb.data(), field.gradients().values});
+    field.backward(points);
   }
   void backward(nerf::density_field<Executor>& field) {
-    field.backward(positions, count.data(), grad_density);
+    for_each_live(executor, live(), chain<1, exp>{raw.density, grad_density.data(), field.gradient()});
+    field.backward(points);
   }
 };
 
@@ -98,14 +139,9 @@ struct pass_result {
   std::vector<floats> values, gradients;  // by parameter block
 };
 
-/// One forward and backward pass, with an evaluation of other points in between that must not disturb it.
-template <template <class> class Field, class Executor>
-pass_result run_pass(const Executor& ex, const nerf::field_options& options, const batch& samples) {
-  Field<Executor> field(ex, options, samples.capacity);
-  roughen(ex, field);
-  batch_on<Executor> data(ex, samples), other(ex, batch(0, samples.capacity));
+template <class Field, class Executor>
+pass_result run_pass(const Executor& ex, Field& field, batch_on<Executor>& data) {
   data.forward(field);
-  field.density(other.positions, nullptr, other.density);
   data.backward(field);
   pass_result result;
   result.density = data.density.to_host();
@@ -115,6 +151,15 @@ pass_result run_pass(const Executor& ex, const nerf::field_options& options, con
     result.gradients.push_back(fetch(ex, block.gradients, block.size));
   }
   return result;
+}
+
+/// One forward and backward pass.
+template <template <class> class Field, class Executor>
+pass_result run_pass(const Executor& ex, const nerf::field_options& options, const batch& samples) {
+  Field<Executor> field(ex, options, samples.capacity);
+  roughen(ex, field);
+  batch_on<Executor> data(ex, samples);
+  return run_pass(ex, field, data);
 }
 
 /// |actual - expected| / |expected| over the first `count` elements; NaN if there is a NaN or nothing to

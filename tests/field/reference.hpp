@@ -62,6 +62,7 @@ struct reference_field {
     doubles raw = reference_network(features(position), blocks[1], {width, colored ? 16 : 1});
     doubles result{std::exp(raw[0] + options.density_bias)};
     if (!colored) return result;
+    raw.erase(raw.begin());
     for (const double harmonic : reference_harmonics(direction)) raw.push_back(harmonic);
     for (const double c : reference_network(raw, blocks[2], {width, width, 3})) {
       result.push_back(1 / (1 + std::exp(-c)));

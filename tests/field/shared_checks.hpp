@@ -87,22 +87,44 @@ void check_fit(const Executor& ex, const nerf::field_options& options, int32_t s
   }
 }
 
-/// `render` and `density` in chunks give what `forward` gives at once, and write nothing past the count.
+/// `density` in chunks gives what `forward` gives at once, and writes nothing past the count.
 template <class Executor>
 void check_chunked_evaluation(const Executor& ex) {
   const batch samples(250, 470);
   const pass_result whole = run_pass<nerf::radiance_field>(ex, little_options(), samples);
   nerf::radiance_field<Executor> field(ex, little_options(), 100);
   roughen(ex, field);
-  batch_on<Executor> rendered(ex, samples), probed(ex, samples);
-  field.render(rendered.positions, rendered.directions, rendered.count.data(), rendered.density,
-               rendered.rgb);
-  field.density(probed.positions, probed.count.data(), probed.density);
-  CHECK(relative_error(rendered.density.to_host(), whole.density) < 1e-6);
-  CHECK(relative_error(rendered.rgb.to_host(), whole.rgb) < 1e-6);
+  batch_on<Executor> probed(ex, samples);
+  field.density(probed.points, probed.density);
+  for_each_live(
+      ex, probed.live(),
+      activate<1, marchkit::exp_activation>{field.activated(probed.density), probed.density.data()});
   CHECK(relative_error(probed.density.to_host(), whole.density) < 1e-6);
   CHECK(std::count(whole.density.begin(), whole.density.end(), untouched) == 220);
   CHECK(std::count(whole.rgb.begin(), whole.rgb.end(), untouched) == 660);
+}
+
+/// Points that lie scattered over slots, and were evaluated in another order, train as packed ones do.
+template <class Executor>
+void check_slots(const Executor& ex) {
+  const batch samples(100, 100);
+  const pass_result packed = run_pass<nerf::radiance_field>(ex, little_options(), samples);
+  std::vector<vec3> scattered(311, vec3(not_a_number));
+  std::vector<int32_t> slots;
+  for (const vec3 position : samples.positions)
+    scattered[slots.emplace_back(static_cast<int32_t>(7 * slots.size() % 311))] = position;
+  const marchkit::buffer<vec3, Executor> positions(ex, scattered);
+  const marchkit::buffer<int32_t, Executor> in_order(ex, slots),
+      reversed(ex, std::vector(slots.rbegin(), slots.rend()));
+  nerf::radiance_field<Executor> field(ex, little_options(), 100, 311);
+  roughen(ex, field);
+  batch_on<Executor> data(ex, samples);
+  field.density({positions, nullptr, reversed}, data.density);
+  data.points = {positions, nullptr, in_order};
+  const pass_result result = run_pass(ex, field, data);
+  CHECK(result.density == packed.density);
+  CHECK(result.rgb == packed.rgb);
+  for (size_t b = 0; b < 3; ++b) CHECK(relative_error(result.gradients[b], packed.gradients[b]) < 1e-5);
 }
 
 template <class Executor>

@@ -21,7 +21,7 @@ for reader in "${readers[@]}"; do
     npy) inputs=() ;;
     nrrd) inputs=("$io/nrrd.cpp" "$io/nrrd_header.cpp" "$io/nrrd_orientation.cpp" -lz) ;;
     image) inputs=("$io/image.cpp" "$io/png.cpp" "$io/jpeg.cpp" -lpng -ljpeg) ;;
-    transforms) inputs=("$io/transforms.cpp") ;;
+    transforms) inputs=("$io/transforms.cpp" "$io/camera_keys.cpp") ;;
     *) die "unknown reader '$reader'; use npy, nrrd, image or transforms" ;;
   esac
   mkdir -p "$out/$reader.corpus"

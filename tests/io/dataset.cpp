@@ -87,6 +87,19 @@ TEST_CASE("transforms: lenses") {
         std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8});
 }
 
+TEST_CASE("transforms: k4 is a polynomial's unless the lens is OpenCV's full one") {
+  using model = io::lens_model;
+  CHECK(camera_of(R"("fl_x": 1, "k4": 1)").lens.model == model::polynomial);
+  CHECK(camera_of(R"("fl_x": 1, "camera_model": "FULL_OPENCV")", R"("k4": 1,)").lens.model ==
+        model::radial_tangential);
+  CHECK(io::read_dataset(CAPTURES "/k4_polynomial").train.at(0).camera.lens.model == model::polynomial);
+  const auto listed = camera_of(R"("fl_x": 1, "distortion_params": [1, 2, 3, 4, 5, 6])").lens;
+  CHECK(std::vector<float>{listed.k1, listed.k2, listed.k3, listed.k4, listed.p1, listed.p2} ==
+        std::vector<float>{1, 2, 3, 4, 5, 6});
+  const auto saved = io::read_dataset(CAPTURES "/distortion_params").train.at(0).camera.lens;
+  CHECK((saved.model == model::radial_tangential && saved.k1 == -0.2f && saved.k2 == 0.05f));
+}
+
 TEST_CASE("transforms: bounds") {
   using point = std::array<float, 3>;
   CHECK(parse(R"("fl_x": 1)").bounds.half_side() == Approx(0.5 / 0.33));
@@ -100,7 +113,7 @@ TEST_CASE("transforms: bounds") {
 }
 
 TEST_CASE("transforms: text as people save it") {
-  for (const char* path : {"./train/r_0", R"(.\\train\\r_0)", R"(.\train\r_0)"}) {
+  for (const char* path : {"./train/r_0", R"(.\\train\\r_0)"}) {
     const std::string text = replaced(
         scene_json("// A comment\r\n\"fl_x\": /* another */ 1", frame_json(path)), ", [0,0,0,1]", "");
     const io::frame frame = io::parse_transforms("\xEF\xBB\xBF" + text + "\r\n").frames.at(0);
@@ -124,6 +137,9 @@ TEST_CASE("transforms: bad text names the frame and the key") {
       {"7", R"(7, "latlong": true)", "'latlong'"},
       {"7", R"(7, "offset": [1, 2])", "'offset': expected 3 numbers"},
       {"frames", "views", "'frames'"},
+      {R"("a")", R"(".\train\r_0")", "'file_path': has a control character"},
+      {"7", R"(7, "distortion_params": [1, 2])", "'distortion_params': expected 6 numbers"},
+      {"7", R"(7, "test_filenames": "a")", "'test_filenames': expected a list"},
       {"file_path", "file", "frames[0]: it has no 'file_path'"},
       {"transform_matrix", "pose", "no 'transform_matrix'"},
       {"[1,0,0,5]", "[1,0,0]", "frames[0]: 'transform_matrix': expected 4 numbers"},
@@ -173,6 +189,50 @@ TEST_CASE("dataset: absent images are skipped, and every 8th of the rest is held
   scene.write("5.png", "broken");
   scene.write("6.png", "broken");
   CHECK_REFUSED(io::read_dataset(scene.path, 4), "5.png: neither PNG nor JPEG");
+}
+
+TEST_CASE("dataset: nerfstudio's lists choose the splits") {
+  const io::dataset saved = io::read_dataset(CAPTURES "/split_lists");
+  REQUIRE((saved.train.size() == 2 && saved.test.size() == 1 && saved.warnings.empty()));
+  CHECK(saved.test[0].file.filename() == "2.png");
+
+  const scene_folder scene;
+  for (int i = 0; i < 3; ++i) scene.add_image(std::to_string(i) + ".png", i);
+  const auto with = [&](const std::string& lists) {
+    scene.add_json("transforms.json", {"./0.png", "1.png", "2.png"}, R"("fl_x": 3, )" + lists);
+    return io::read_dataset(scene.path);
+  };
+  const io::dataset data = with(R"("train_filenames": ["0.png"], "val_filenames": ["./1.png"])");
+  CHECK((values_of(data.train) == std::vector<int>{0} && values_of(data.test) == std::vector<int>{1}));
+  CHECK(values_of(with(R"("test_filenames": ["1.png"])").train) == std::vector<int>{0, 2});
+  CHECK_REFUSED(with(R"("test_filenames": ["7.png"])"), "'7.png', which is no frame's");
+  CHECK_REFUSED(with(R"("train_filenames": [])"), "no view is left for training");
+}
+
+TEST_CASE("dataset: masks are read, and unused keys and files are named") {
+  const scene_folder scene;
+  for (const char* name : {"images/a.png", "images/b.png", "images_2/a.png", "images/b.alpha.png"})
+    scene.add_image(name, 9);
+  const std::string black_then_grey = io::encode_png(2, 1, 3, {0, 0, 0, 1, 1, 1});
+  scene.write("mask.png", black_then_grey);
+  scene.write("images/dynamic_mask_b.png", black_then_grey);
+  scene.write("images/rays_b.dat", "");
+  const std::string frames =
+      frame_json("images/a", R"("mask_path": "mask.png", "depth_path": "d", "sharpness": 1,)") + "," +
+      frame_json("images/b");
+  scene.write("transforms.json", scene_json(R"("fl_x": 3, "rolling_shutter": [0, 0, 1])", frames));
+  const io::dataset data = io::read_dataset(scene.path);
+  CHECK(data.test.at(0).mask == std::vector<std::uint8_t>{0, 1});
+  CHECK(data.train.at(0).mask == std::vector<std::uint8_t>{1, 0});
+  const char* const causes[] = {"not used: 'depth_path', 'rolling_shutter'", "b.alpha.png", "rays_b.dat",
+                                "images_2"};
+  REQUIRE(data.warnings.size() == std::size(causes));
+  for (std::size_t i = 0; i < std::size(causes); ++i)
+    CHECK(data.warnings[i].find(causes[i]) != std::string::npos);
+  scene.write("mask.png", io::encode_png(1, 1, 3, {0, 0, 0}));
+  CHECK_REFUSED(io::read_dataset(scene.path), "mask.png: the mask is 1 x 1, but its image is 2 x 1");
+  std::filesystem::remove(scene.path / "mask.png");
+  CHECK_REFUSED(io::read_dataset(scene.path), "mask.png: cannot open");
 }
 
 TEST_CASE("dataset: unusable scenes name the file") {

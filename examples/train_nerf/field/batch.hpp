@@ -19,12 +19,27 @@ inline void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(std::string("field: ") + message);
 }
 
+/// The points of one call to a field.
+struct point_list {
+  span<const vec3> positions;
+  const int32_t* count = nullptr;  // in the executor's memory: only so many are read or written; null: all
+  span<const int32_t> slots = {};  // optional: point i is positions[slots[i]]
+
+  int64_t size() const { return slots.empty() ? positions.size() : slots.size(); }
+};
+
 /// The host knows only that a batch has at most `capacity` samples. How many are live is read where the
 /// work runs, so that a training step never waits for the device.
 struct live_count {
   const int32_t* count = nullptr;  // null: all of them
   int32_t capacity = 0;
-  int64_t skipped = 0;  // samples of `*count` that belong to earlier chunks
+  int64_t skipped = 0;             // samples of `*count` that belong to earlier chunks
+  const int32_t* slots = nullptr;  // where each sample's position and features are; null: at its own index
+
+  MARCHKIT_HOST_DEVICE int64_t slot(int64_t sample) const {
+    return slots == nullptr ? sample : slots[sample];
+  }
+  live_count packed() const { return {count, capacity, skipped}; }
 
   MARCHKIT_HOST_DEVICE int32_t get() const {
     if (count == nullptr) return capacity;
@@ -32,15 +47,6 @@ struct live_count {
     return left < 0 ? 0 : left < capacity ? static_cast<int32_t>(left) : capacity;
   }
 };
-
-/// Calls `visit(first, live)` for consecutive chunks of at most `chunk` of a batch's `size` samples.
-template <class Visit>
-void for_each_chunk(int64_t size, const int32_t* count, int32_t chunk, Visit visit) {
-  require(size >= 0, "positions has a negative size");
-  for (int64_t first = 0; first < size; first += chunk) {
-    visit(first, live_count{count, static_cast<int32_t>(size - first < chunk ? size - first : chunk), first});
-  }
-}
 
 /// A matrix with a row per feature and a column per sample. Neighbouring threads touch neighbouring
 /// addresses, and two stages concatenate their outputs by writing different rows.
@@ -53,6 +59,7 @@ struct planes {
     return data[row * stride + sample];
   }
   planes slice(int first_row, int row_count) const { return {data + first_row * stride, stride, row_count}; }
+  span<float> first_row() const { return {data, stride}; }
 };
 
 template <class Body>

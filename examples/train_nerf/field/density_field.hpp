@@ -11,26 +11,16 @@ template <class Executor>
 class density_field {
  public:
   density_field(const Executor& ex, const field_options& options, int32_t capacity)
-      : geometry_(ex, options, 1, capacity), raw_(ex, 1, capacity), grad_raw_(ex, 1, capacity) {}
+      : geometry_(ex, options, 1, capacity, capacity), raw_(ex, 1, capacity), grad_raw_(ex, 1, capacity) {}
 
-  /// Evaluates at most `capacity` samples and keeps what `backward` needs.
-  void forward(span<const vec3> positions, const int32_t* count, span<float> density) {
-    require(density.size() >= positions.size(), "density needs a value per position");
-    geometry_.forward(geometry_.training_batch(positions, count), positions.data(), true, raw_.view(),
-                      density.data());
-  }
+  /// Evaluates at most `capacity` points. The result lasts until the next call.
+  raw_density forward(const point_list& points) { return geometry_.forward(points, raw_.view()); }
 
-  /// Adds to the parameters' gradients. `positions` and `count` are those of the last `forward`.
-  void backward(span<const vec3> positions, const int32_t* count, span<const float> grad_density) {
-    require(grad_density.size() >= positions.size(), "grad_density needs a value per position");
-    geometry_.backward(geometry_.training_batch(positions, count), positions.data(), raw_.view(),
-                       grad_density.data(), grad_raw_.view(), false);
-  }
+  /// Where `backward` reads the gradient of that raw density.
+  span<float> gradient() { return grad_raw_.view().first_row(); }
 
-  /// Evaluates any number of samples and keeps nothing.
-  void density(span<const vec3> positions, const int32_t* count, span<float> out) {
-    geometry_.density(positions, count, out);
-  }
+  /// Adds to the parameters' gradients. The points are those of the last `forward`.
+  void backward(const point_list& points) { geometry_.backward(points, grad_raw_.view()); }
 
   /// The hash table and the network's weights.
   std::array<parameter_view, 2> parameter_blocks() { return {geometry_.table(), geometry_.weights()}; }

@@ -2,7 +2,8 @@
 // Its first output is the raw density; any others describe the point to the colour network.
 #pragma once
 
-#include "examples/train_nerf/field/activations.hpp"
+#include <marchkit/batch/activated.hpp>
+
 #include "examples/train_nerf/field/field_options.hpp"
 #include "examples/train_nerf/field/hash_grid_cpu.hpp"
 #include "examples/train_nerf/field/network.hpp"
@@ -13,67 +14,75 @@
 
 namespace nerf {
 
+using raw_density = marchkit::activated_view<float, 1, marchkit::exp_activation>;
+
 template <class Executor>
 class geometry {
  public:
-  geometry(const Executor& ex, const field_options& options, int outputs, int32_t capacity)
+  /// `capacity` is the largest training batch, and `slots` the most points whose features are kept.
+  geometry(const Executor& ex, const field_options& options, int outputs, int32_t capacity, int32_t slots)
       : ex_(ex),
         grid_(options.grid),
         activation_{options.density_bias},
         capacity_(capacity),
+        slots_(slots),
         table_(ex, grid_.parameter_count()),
         network_(ex, {grid_.features(), options.width, outputs}, 3 * options.seed + 1),
-        features_(ex, grid_.features(), capacity),
-        scratch_(ex, grid_.features() + 1, capacity) {
+        features_(ex, grid_.features(), slots),
+        grad_features_(ex, grid_.features(), capacity) {
     table_.reset(ex, 0, grid_.parameter_count(), 1e-4F, 3 * options.seed);
   }
 
   /// Checks the size of a batch that is to be trained on.
-  live_count training_batch(span<const vec3> positions, const int32_t* count) const {
-    require(positions.size() >= 0, "positions has a negative size");
-    require(positions.size() <= capacity_, "a training batch is larger than the field's capacity");
-    return {count, static_cast<int32_t>(positions.size())};
+  live_count training_batch(const point_list& points) const {
+    require(points.size() <= capacity_, "a training batch is larger than the field's capacity");
+    return chunk_of(points, 0);
   }
 
-  /// Writes the raw outputs and the density. With `keep`, saves the features for `backward`.
-  void forward(live_count live, const vec3* positions, bool keep, planes raw, float* density) {
-    const planes features = keep ? features_.view() : scratch_features();
-    encode(ex_, grid_, table().values, live, positions, features);
-    network_.forward(live, features, raw);
-    for_each_live(ex_, live, activate_density{activation_, raw, density});
+  /// Points with slots still have the features that density() left there.
+  raw_density forward(const point_list& points, planes raw) {
+    const live_count live = training_batch(points);
+    if (live.slots == nullptr)
+      encode(ex_, grid_, table().values, live, points.positions.data(), features_.view());
+    network_.forward(live, features_.view(), raw);
+    return activated(raw.first_row());
   }
 
-  /// With `accumulate`, `grad_raw` holds the gradients that the raw outputs got from their other user.
-  void backward(live_count live, const vec3* positions, planes raw, const float* grad_density,
-                planes grad_raw, bool accumulate) {
-    for_each_live(ex_, live, activate_density_backward{activation_, raw, grad_density, grad_raw, accumulate});
-    network_.backward(live, features_.view(), grad_raw, scratch_features());
-    encode_backward(ex_, grid_, live, positions, scratch_features(), table().gradients);
+  void backward(const point_list& points, planes grad_raw) {
+    const live_count live = training_batch(points);
+    network_.backward(live, features_.view(), grad_raw, grad_features_.view());
+    encode_backward(ex_, grid_, live, points.positions.data(), grad_features_.view(), table().gradients);
   }
 
-  void density(span<const vec3> positions, const int32_t* count, span<float> out) {
-    require(out.size() >= positions.size(), "density needs a value per position");
-    const planes raw = scratch_.view().slice(grid_.features(), 1);
-    for_each_chunk(positions.size(), count, capacity_, [&](int64_t first, live_count live) {
-      forward(live, positions.data() + first, false, raw, out.data() + first);
-    });
+  void density(const point_list& points, span<float> raw) {
+    require(raw.size() >= points.size(), "density needs a value for each point");
+    for (int64_t first = 0; first < points.size(); first += slots_) {
+      const live_count live = chunk_of(points, first);
+      encode(ex_, grid_, table().values, live, points.positions.data() + first, features_.view());
+      network_.forward(live, features_.view(), {raw.data() + first, live.capacity, 1});
+    }
   }
 
-  int32_t capacity() const { return capacity_; }
+  raw_density activated(span<const float> raw) const { return marchkit::activated(raw, activation_); }
+
   parameter_view table() { return table_.view(); }
   parameter_view weights() { return network_.weights(); }
 
  private:
-  planes scratch_features() { return scratch_.view().slice(0, grid_.features()); }
+  live_count chunk_of(const point_list& points, int64_t first) const {
+    require(points.slots.empty() || std::max(points.positions.size(), points.size()) <= slots_,
+            "there are more points than slots");
+    return {points.count, static_cast<int32_t>(std::min<int64_t>(points.size() - first, slots_)), first,
+            points.slots.empty() ? nullptr : points.slots.data()};
+  }
 
   Executor ex_;
   hash_grid grid_;
-  truncated_exp activation_;
-  int32_t capacity_;
+  marchkit::exp_activation activation_;
+  int32_t capacity_, slots_;
   parameters<Executor> table_;
   network<Executor, 1> network_;
-  plane_buffer<Executor> features_;
-  plane_buffer<Executor> scratch_;  // holds nothing between calls
+  plane_buffer<Executor> features_, grad_features_;
 };
 
 }  // namespace nerf

@@ -13,10 +13,11 @@ inline void encode(marchkit::cpu, const hash_grid& grid, const float* table, liv
 #pragma omp parallel for
 #endif
   for (int32_t i = 0; i < count; ++i) {
+    const int64_t slot = live.slot(i);
     for (int l = 0; l < grid.levels; ++l) {
-      const feature_pair value = interpolate(grid.level[l], table, positions[i]);
-      features(2 * l, i) = value.first;
-      features(2 * l + 1, i) = value.second;
+      const feature_pair value = interpolate(grid.level[l], table, positions[slot]);
+      features(2 * l, slot) = value.first;
+      features(2 * l + 1, slot) = value.second;
     }
   }
 }
@@ -31,7 +32,7 @@ inline void encode_backward(marchkit::cpu, const hash_grid& grid, live_count liv
   for (int l = 0; l < grid.levels; ++l) {
     const grid_level level = grid.level[l];
     for (int32_t i = 0; i < count; ++i) {
-      const grid_cell cell = level.locate(positions[i]);
+      const grid_cell cell = level.locate(positions[live.slot(i)]);
       const feature_pair gradient{grad_features(2 * l, i), grad_features(2 * l + 1, i)};
       for (int corner = 0; corner < 8; ++corner) {
         float* entry = grad_table + 2 * int64_t{level.entry(cell, corner)};

@@ -17,9 +17,10 @@ __global__ void __launch_bounds__(Threads) encode_kernel(hash_grid grid, const f
   const grid_level level = grid.level[l];
   const uint32_t count = live.get();
   for (uint32_t i = blockIdx.x * Threads + threadIdx.x; i < count; i += gridDim.x * Threads) {
-    const feature_pair value = interpolate(level, table, positions[i]);
-    features(2 * l, i) = value.first;
-    features(2 * l + 1, i) = value.second;
+    const int64_t slot = live.slot(i);
+    const feature_pair value = interpolate(level, table, positions[slot]);
+    features(2 * l, slot) = value.first;
+    features(2 * l + 1, slot) = value.second;
   }
 }
 
@@ -79,7 +80,7 @@ __global__ void __launch_bounds__(Threads)
   for (uint32_t first = blockIdx.x * Threads; first < count; first += gridDim.x * Threads) {
     // Lanes past the end stay for the shuffles, with a zero gradient.
     const uint32_t i = first + threadIdx.x;
-    const grid_cell cell = level.locate(i < count ? positions[i] : vec3{0, 0, 0});
+    const grid_cell cell = level.locate(i < count ? positions[live.slot(i)] : vec3{0, 0, 0});
     const float2 gradient =
         i < count ? float2{grad_features(2 * l, i), grad_features(2 * l + 1, i)} : float2{};
     float2 corners[8];

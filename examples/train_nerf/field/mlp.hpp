@@ -3,8 +3,9 @@
 // Both executors provide
 //   mlp_forward(ex, shape, weights, live, input, output)
 //   mlp_backward(ex, shape, weights, live, input, grad_output, grad_input, grad_weights)
-// `output` and `grad_input` may have fewer rows than the shape, and then get the leading ones. The backward
-// pass adds to `grad_weights`. It recomputes the hidden activations, which is cheaper than storing them.
+// `input` is read at the samples' slots. `output` and `grad_input` may have fewer rows than the shape, and
+// then get the leading ones. The backward pass adds to `grad_weights`. It recomputes the hidden activations,
+// which is cheaper than storing them.
 #pragma once
 
 #include "examples/train_nerf/field/batch.hpp"

@@ -19,10 +19,10 @@ class cpu_tile {
   cpu_tile(shape_type shape, const float* weights, int32_t first, int32_t count)
       : shape_(shape), weights_(weights), first_(first), live_(std::min(samples, count - first)) {}
 
-  void load(int stage, planes source) {
+  void load(int stage, planes source, live_count batch) {
     for (int r = 0; r < source.rows; ++r) {
       rows(stage)[r] = {};
-      std::copy_n(&source(r, first_), live_, rows(stage)[r].begin());
+      for (int s = 0; s < live_; ++s) rows(stage)[r][s] = source(r, batch.slot(first_ + s));
     }
   }
 
@@ -98,7 +98,7 @@ void mlp_forward(marchkit::cpu, mlp_shape<HiddenLayers> shape, const float* weig
 #endif
   for (int32_t first = 0; first < count; first += tile_type::samples) {
     tile_type tile(shape, weights, first, count);
-    tile.load(0, input);
+    tile.load(0, input, live);
     for (int layer = 0; layer <= HiddenLayers; ++layer) tile.forward(layer);
     tile.store(HiddenLayers + 1, output);
   }
@@ -119,9 +119,9 @@ void mlp_backward(marchkit::cpu, mlp_shape<HiddenLayers> shape, const float* wei
     std::fill_n(partial, shape.weight_count(), 0.0F);
     for (int32_t first = part * tile_type::samples; first < count; first += parts * tile_type::samples) {
       tile_type tile(shape, weights, first, count);
-      tile.load(0, input);
+      tile.load(0, input, live);
       for (int layer = 0; layer < HiddenLayers; ++layer) tile.forward(layer);
-      tile.load(HiddenLayers + 1, grad_output);
+      tile.load(HiddenLayers + 1, grad_output, live.packed());
       for (int layer = HiddenLayers; layer >= 0; --layer) tile.backward(layer, partial);
       tile.store(0, grad_input);
     }

@@ -18,7 +18,7 @@ __global__ void __launch_bounds__(tile_threads, tiles_per_multiprocessor)
   tile.load_weights(shape, weights);
   for (uint32_t first = blockIdx.x * tile_samples; first < count; first += gridDim.x * tile_samples) {
     const uint32_t sample = first + this_warp() * side + lane_column();
-    tile.forward_hidden(shape, input, sample, sample < count);
+    tile.forward_hidden(shape, input, sample < count ? live.slot(sample) : -1);
     tile.template multiply<false>(HiddenLayers, shape.width, output.rows, [&](int row, float value) {
       if (sample < count && row < output.rows) output(row, sample) = value;
     });
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(tile_threads, tiles_per_multiprocessor)
   for (uint32_t first = blockIdx.x * tile_samples; first < count; first += gridDim.x * tile_samples) {
     const uint32_t sample = first + this_warp() * side + lane_column();
     const float unscale = load_scaled_gradients(tile, grad_output, sample, sample < count);
-    tile.forward_hidden(shape, input, sample, sample < count);
+    tile.forward_hidden(shape, input, sample < count ? live.slot(sample) : -1);
     MARCHKIT_UNROLL
     for (int layer = HiddenLayers; layer >= 0; --layer) {
       // Only between these barriers does a warp read another's samples.

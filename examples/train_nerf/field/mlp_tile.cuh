@@ -81,12 +81,12 @@ struct gpu_tile {
     __syncthreads();
   }
 
-  /// Loads the input and computes the hidden stages. A sample that is not live is all zeros.
-  __device__ __forceinline__ void forward_hidden(shape_type shape, planes input, uint32_t sample, bool live) {
+  /// Loads the input and computes the hidden stages. A negative slot is all zeros.
+  __device__ __forceinline__ void forward_hidden(shape_type shape, planes input, int64_t slot) {
     float values[most_inputs / 2];
     MARCHKIT_UNROLL
     for (int k = 0; k < most_inputs / 2; ++k) {
-      values[k] = live && lane_row(k) < input.rows ? input(lane_row(k), sample) : 0;
+      values[k] = slot >= 0 && lane_row(k) < input.rows ? input(lane_row(k), slot) : 0;
     }
     MARCHKIT_UNROLL
     for (int k = 0; k < most_inputs / 2; ++k) own(0, lane_row(k)) = __float2half(values[k]);

@@ -1,68 +1,66 @@
 // The radiance field. Start reading here.
 //
-//   position -> hash grid -> density network -> first output -> exp -> density
-//                                   | 16 outputs
-//   direction -> 16 harmonics -> colour network -> sigmoid -> rgb
+//   position -> hash grid -> density network -> the raw density
+//                                   | 15 more outputs
+//   direction -> 16 harmonics -> colour network -> the raw colour
 //
-// Positions are in the unit cube, directions have unit length, and rgb has three floats per sample. Every
-// array is in the executor's memory, and so is `count`: only the first `*count` samples are read or written,
-// or all of them if it is null. Outputs must not overlap inputs. An empty batch does nothing. Only the
-// constructor allocates and no call waits for the device, so all can be captured in a CUDA graph. Bad sizes
-// throw.
+// The outputs stay raw: marchkit's calls apply the activations, and their chain rule. Positions are in the
+// unit cube, directions have unit length, and every array is in the executor's memory. Only the constructor
+// allocates and no call waits for the device, so all can be captured in a CUDA graph. Bad sizes throw.
 #pragma once
 
 #include <array>
+#include <marchkit/batch/composite_backward.hpp>
 
 #include "examples/train_nerf/field/geometry.hpp"
 #include "examples/train_nerf/field/harmonics.hpp"
 
 namespace nerf {
 
+struct raw_radiance {
+  raw_density density;
+  marchkit::activated_view<float, 3, marchkit::logistic_activation> color;
+};
+
 template <class Executor>
 class radiance_field {
  public:
-  /// `capacity` is the largest training batch. Other calls work through their input in chunks of that size.
-  radiance_field(const Executor& ex, const field_options& options, int32_t capacity)
+  /// `capacity` is the largest training batch, and `slots` the most points that it may be chosen from.
+  radiance_field(const Executor& ex, const field_options& options, int32_t capacity, int32_t slots = 0)
       : ex_(ex),
-        geometry_(ex, options, geometry_rows, capacity),
+        geometry_(ex, options, geometry_rows, capacity, std::max(capacity, slots)),
         color_(ex, {color_inputs, options.width, 3}, 3 * options.seed + 2),
-        kept_(ex, color_inputs + 3, capacity),
-        scratch_(ex, color_inputs + 3, capacity) {}
+        values_(ex, 1 + color_inputs + 3, capacity),
+        gradients_(ex, 1 + color_inputs + 3, capacity) {}
 
-  /// Evaluates at most `capacity` samples and keeps what `backward` needs.
-  void forward(span<const vec3> positions, span<const vec3> directions, const int32_t* count,
-               span<float> density, span<float> rgb) {
-    check_sizes(positions.size(), directions.size(), density.size(), rgb.size());
-    evaluate(geometry_.training_batch(positions, count), positions.data(), directions.data(), true,
-             density.data(), rgb.data());
+  /// The raw density alone, of any number of points. It replaces what `forward` kept.
+  void density(const point_list& points, span<float> raw) { geometry_.density(points, raw); }
+  raw_density activated(span<const float> raw) const { return geometry_.activated(raw); }
+
+  /// Evaluates at most `capacity` points, each with a direction. The result lasts until the next call. Points
+  /// with slots must have been through density(), which spares looking them up in the hash grid again.
+  raw_radiance forward(const point_list& points, span<const vec3> directions) {
+    require(directions.size() >= points.size(), "there are fewer directions than points");
+    const live_count live = geometry_.training_batch(points).packed();
+    const stages rows(values_.view());
+    const raw_density density = geometry_.forward(points, rows.geometry);
+    for_each_live(ex_, live, encode_direction{directions.data(), rows.harmonics});
+    color_.forward(live, rows.color_input, rows.color);
+    return {density, marchkit::activated(rows.color_view(), marchkit::logistic_activation{})};
   }
 
-  /// Adds to the parameters' gradients. `positions` and `count` are those of the last `forward`; `render` and
-  /// `density` may run in between. The loss may have any scale.
-  void backward(span<const vec3> positions, const int32_t* count, span<const float> grad_density,
-                span<const float> grad_rgb) {
-    check_sizes(positions.size(), positions.size(), grad_density.size(), grad_rgb.size());
-    const live_count live = geometry_.training_batch(positions, count);
-    const stages kept(kept_.view()), grad(scratch_.view());
-    for_each_live(ex_, live, activate_color_backward{kept.raw_color, grad_rgb.data(), grad.raw_color});
-    color_.backward(live, kept.color_input, grad.raw_color, grad.raw_geometry);
-    geometry_.backward(live, positions.data(), kept.raw_geometry, grad_density.data(), grad.raw_geometry,
-                       true);
+  /// Where `backward` reads the gradients of those raw outputs. The loss may have any scale.
+  marchkit::sample_gradients<> gradients() {
+    const stages rows(gradients_.view());
+    return {rows.geometry.first_row(), rows.color_view()};
   }
 
-  /// Like `forward`, for any number of samples, and keeps nothing.
-  void render(span<const vec3> positions, span<const vec3> directions, const int32_t* count,
-              span<float> density, span<float> rgb) {
-    check_sizes(positions.size(), directions.size(), density.size(), rgb.size());
-    for_each_chunk(positions.size(), count, geometry_.capacity(), [&](int64_t first, live_count live) {
-      evaluate(live, positions.data() + first, directions.data() + first, false, density.data() + first,
-               rgb.data() + 3 * first);
-    });
-  }
-
-  /// Like `render`, without the colour.
-  void density(span<const vec3> positions, const int32_t* count, span<float> out) {
-    geometry_.density(positions, count, out);
+  /// Adds to the parameters' gradients. The points are those of the last `forward`.
+  void backward(const point_list& points) {
+    const stages rows(values_.view()), grad(gradients_.view());
+    color_.backward(geometry_.training_batch(points).packed(), rows.color_input, grad.color,
+                    grad.color_input.slice(0, geometry_rows - 1));
+    geometry_.backward(points, grad.geometry);
   }
 
   /// The hash table, the density network's weights and the colour network's.
@@ -72,39 +70,27 @@ class radiance_field {
 
  private:
   static constexpr int geometry_rows = 16;
-  static constexpr int color_inputs = geometry_rows + harmonic_count;
+  static constexpr int color_inputs = geometry_rows - 1 + harmonic_count;
 
-  /// The rows of a buffer. The colour network's input is the geometry's output above the harmonics.
+  /// The rows of a buffer. The colour network's input starts below the density, and ends with the harmonics.
   struct stages {
-    planes raw_geometry, harmonics, color_input, raw_color;
+    planes geometry, harmonics, color_input, color;
 
     explicit stages(planes all)
-        : raw_geometry(all.slice(0, geometry_rows)),
+        : geometry(all.slice(0, geometry_rows)),
           harmonics(all.slice(geometry_rows, harmonic_count)),
-          color_input(all.slice(0, color_inputs)),
-          raw_color(all.slice(color_inputs, 3)) {}
+          color_input(all.slice(1, color_inputs)),
+          color(all.slice(1 + color_inputs, 3)) {}
+
+    marchkit::view<float, 3> color_view() const {
+      return marchkit::planar<3>(span<float>(color.data, 3 * color.stride));
+    }
   };
-
-  static void check_sizes(int64_t positions, int64_t directions, int64_t density, int64_t rgb) {
-    require(directions >= positions, "there are fewer directions than positions");
-    require(density >= positions, "density and its gradient need a value per position");
-    require(rgb >= 3 * positions, "rgb and its gradient need three values per position");
-  }
-
-  void evaluate(live_count live, const vec3* positions, const vec3* directions, bool keep, float* density,
-                float* rgb) {
-    const stages rows(keep ? kept_.view() : scratch_.view());
-    geometry_.forward(live, positions, keep, rows.raw_geometry, density);
-    for_each_live(ex_, live, encode_direction{directions, rows.harmonics});
-    color_.forward(live, rows.color_input, rows.raw_color);
-    for_each_live(ex_, live, activate_color{rows.raw_color, rgb});
-  }
 
   Executor ex_;
   geometry<Executor> geometry_;
   network<Executor, 2> color_;
-  plane_buffer<Executor> kept_;
-  plane_buffer<Executor> scratch_;  // holds nothing between calls
+  plane_buffer<Executor> values_, gradients_;
 };
 
 }  // namespace nerf

@@ -9,8 +9,8 @@
 
 namespace marchkit {
 
-/// A lens for each point, in the executor's memory. A row holds the model's leading coefficients in OpenCV's
-/// order, and the rest are 0. A row stride of 0 gives every point the same lens.
+/// A lens for each point, in the executor's memory. A row holds the model's leading coefficients in the order
+/// that lens_model gives, and the rest are 0. A row stride of 0 gives every point the same lens.
 struct lens_array {
   lens_model model = lens_model::none;
   view<const float, dynamic_channels> coefficients;
@@ -18,6 +18,7 @@ struct lens_array {
   MARCHKIT_INLINE lens operator[](int64_t i) const {
     const auto k = [&](int c) { return c < coefficients.channels() ? coefficients(i, c) : 0.0f; };
     if (model == lens_model::fisheye) return lens::fisheye(k(0), k(1), k(2), k(3));
+    if (model == lens_model::polynomial) return lens::polynomial(k(0), k(1), k(2), k(3), k(4), k(5));
     return {model, k(0), k(1), k(2), k(3), k(4), k(5), k(6), k(7)};
   }
 };

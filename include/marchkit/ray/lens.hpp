@@ -1,6 +1,7 @@
 #pragma once
 
-// OpenCV's two lens models. Points are normalised: (right, down) over forward, before the focal lengths.
+// The lens models of OpenCV and nerfstudio. Points are normalised: (right, down) over forward, before the
+// focal lengths.
 
 #include "../core/status.hpp"
 #include "../core/vec3.hpp"
@@ -11,6 +12,7 @@ enum class lens_model {
   none,
   radial_tangential,  ///< k1 k2 p1 p2 k3 k4 k5 k6.
   fisheye,            ///< k1 k2 k3 k4.
+  polynomial,         ///< k1 k2 k3 k4 p1 p2.
 };
 
 /// A normalised point. One that is not valid is a best effort, and may be anything.
@@ -28,8 +30,9 @@ struct undistort_options {
 /// With s = x^2 + y^2, the radial-tangential model is
 ///   f = (1 + k1 s + k2 s^2 + k3 s^3) / (1 + k4 s + k5 s^2 + k6 s^3),
 ///   x' = f x + 2 p1 x y + p2 (s + 2 x^2),   y' = f y + 2 p2 x y + p1 (s + 2 y^2).
-/// A fisheye puts a direction at angle a from the axis at radius a (1 + k1 a^2 + k2 a^4 + k3 a^6 + k4 a^8).
-/// Far from the axis such polynomials fold back over the image; points past the fold are not valid.
+/// The polynomial model, which nerfstudio calls OPENCV, is the same with f = 1 + k1 s + k2 s^2 + k3 s^3 + k4
+/// s^4. A fisheye puts a direction at angle a from the axis at radius a (1 + k1 a^2 + k2 a^4 + k3 a^6 + k4
+/// a^8). Far from the axis such polynomials fold back over the image; points past the fold are not valid.
 struct lens {
   lens_model model = lens_model::none;
   float k1 = 0.0f, k2 = 0.0f, p1 = 0.0f, p2 = 0.0f, k3 = 0.0f, k4 = 0.0f, k5 = 0.0f, k6 = 0.0f;
@@ -41,6 +44,10 @@ struct lens {
   }
   MARCHKIT_INLINE static lens fisheye(float k1 = 0.0f, float k2 = 0.0f, float k3 = 0.0f, float k4 = 0.0f) {
     return {lens_model::fisheye, k1, k2, 0.0f, 0.0f, k3, k4, 0.0f, 0.0f};
+  }
+  MARCHKIT_INLINE static lens polynomial(float k1, float k2 = 0.0f, float k3 = 0.0f, float k4 = 0.0f,
+                                         float p1 = 0.0f, float p2 = 0.0f) {
+    return {lens_model::polynomial, k1, k2, p1, p2, k3, k4, 0.0f, 0.0f};
   }
 
   /// Where a direction (right, down, forward) lands. Only a fisheye sees sideways and backwards.
@@ -56,7 +63,7 @@ struct lens {
 
 MARCHKIT_INLINE status validate(const lens& l) {
   using detail::invalid, detail::is_finite;
-  if (l.model < lens_model::none || l.model > lens_model::fisheye)
+  if (l.model < lens_model::none || l.model > lens_model::polynomial)
     return invalid("lens.model", "is not a lens_model");
   const vec3 shared{l.k1, l.k2, l.k3}, tangential{l.p1, l.p2, 0.0f}, higher{l.k4, l.k5, l.k6};
   if (!is_finite(shared) || !is_finite(tangential) || !is_finite(higher))
@@ -64,6 +71,8 @@ MARCHKIT_INLINE status validate(const lens& l) {
   const bool beyond_fisheye = tangential != vec3() || l.k5 != 0.0f || l.k6 != 0.0f;
   if (l.model == lens_model::fisheye && beyond_fisheye)
     return invalid("lens", "is a fisheye, which has only k1, k2, k3 and k4");
+  if (l.model == lens_model::polynomial && (l.k5 != 0.0f || l.k6 != 0.0f))
+    return invalid("lens", "is a polynomial, which has no k5 or k6");
   if (l.model == lens_model::none && (beyond_fisheye || shared != vec3() || l.k4 != 0.0f))
     return invalid("lens", "has coefficients but no model");
   return {};
@@ -87,7 +96,7 @@ struct radial_factor {
 };
 
 MARCHKIT_INLINE radial_factor radial_factor_at(const lens& l, float s) {
-  if (l.model == lens_model::fisheye) {
+  if (l.model != lens_model::radial_tangential) {
     return {1.0f + s * (l.k1 + s * (l.k2 + s * (l.k3 + s * l.k4))),
             l.k1 + s * (2.0f * l.k2 + s * (3.0f * l.k3 + s * 4.0f * l.k4))};
   }
@@ -99,7 +108,7 @@ MARCHKIT_INLINE radial_factor radial_factor_at(const lens& l, float s) {
 }
 
 MARCHKIT_INLINE lens_warp warp_at(const lens& l, float x, float y) {
-  const bool tangential = l.model == lens_model::radial_tangential;
+  const bool tangential = l.model != lens_model::fisheye;
   const float p1 = tangential ? l.p1 : 0.0f, p2 = tangential ? l.p2 : 0.0f, s = x * x + y * y;
   const radial_factor f = radial_factor_at(l, s);
   const float scale = f.value + 2.0f * (p1 * y + p2 * x);

@@ -21,7 +21,9 @@ std::array<double, 2> distorted(const mk::lens& l, double x, double y) {
   const auto series = [r](double p, double q, double s) {
     return 1 + p * r * r + q * std::pow(r, 4) + s * std::pow(r, 6);
   };
-  const double f = series(l.k1, l.k2, l.k3) / series(l.k4, l.k5, l.k6);
+  const double low = series(l.k1, l.k2, l.k3);
+  const double f =
+      l.model == mk::lens_model::polynomial ? low + l.k4 * std::pow(r, 8) : low / series(l.k4, l.k5, l.k6);
   return {f * x + 2 * l.p1 * x * y + l.p2 * (r * r + 2 * x * x),
           f * y + 2 * l.p2 * x * y + l.p1 * (r * r + 2 * y * y)};
 }
@@ -60,7 +62,8 @@ BACKEND_TEST("one lens distorts and undistorts as OpenCV's formulas say") {
   for (const mk::lens& l :
        {mk::lens{}, mk::lens::radial_tangential(-0.2f, 0.06f, 0.004f, -0.003f),
         mk::lens::radial_tangential(0.6f, 0.1f, -0.01f, 0.02f, 0.03f, 0.2f, -0.02f, 0.01f),
-        mk::lens::fisheye(), mk::lens::fisheye(0.1f, -0.05f, 0.02f, -0.004f)}) {
+        mk::lens::polynomial(-0.1f, 0.05f, -0.02f, 0.05f, 0.01f, -0.02f), mk::lens::fisheye(),
+        mk::lens::fisheye(0.1f, -0.05f, 0.02f, -0.004f)}) {
     check_both_ways(on, l, [&](size_t /*i*/) { return l; });
   }
 }
@@ -79,6 +82,16 @@ BACKEND_TEST("each point can have its own lens, with the later coefficients left
       });
     }
   }
+}
+
+BACKEND_TEST("a polynomial lens's k4 multiplies the eighth power of the radius") {
+  const mk::lens l = mk::lens::polynomial(-0.1f, 0.05f, -0.02f, 0.05f);
+  CHECK_CLOSE(reals{l.distort(0.6f, 0.4f).x, l.distort(0.6f, 0.4f).y}, reals{0.57742, 0.38495});
+  const auto row = upload_as(on, reals{-0.1, 0.05, -0.02, 0.05, 0.01, -0.02});
+  check_both_ways(
+      on, mk::lens_array{mk::lens_model::polynomial, {row.data(), points, 6, 0, 1}},
+      [](size_t /*i*/) { return mk::lens::polynomial(-0.1f, 0.05f, -0.02f, 0.05f, 0.01f, -0.02f); });
+  CHECK(refused(validate(mk::lens{mk::lens_model::polynomial, 0, 0, 0, 0, 0, 0, 0.1f}), "lens"));
 }
 
 TEST_CASE("a lens reports folds and searches that do not converge" * doctest::test_suite("cpu")) {

@@ -60,6 +60,7 @@ BACKEND_TEST("a mark hides most of what a camera cannot see, and nothing that it
                            {mk::lens::radial_tangential(-0.25f, 0.05f, 0.01f, -0.02f), 90.0f},
                            {mk::lens::radial_tangential(0.6f), 60.0f},
                            {mk::lens::radial_tangential(-0.4f), 70.0f},  // Folds inside the image.
+                           {mk::lens::polynomial(0.1f, 0.0f, 0.0f, -0.2f), 60.0f},
                            {mk::lens::fisheye(0.05f), 60.0f},
                            {mk::lens::fisheye(), 34.0f}};  // Sees behind itself.
   for (const mk::grid_shape& shape :

@@ -34,10 +34,12 @@ status map_through_lens(const Executor& executor, const lens_mapping<Lenses>& ta
   arguments check(executor);
   check.also(validate(task.one)).exactly("points", task.points, n);
   if (task.per_point) {
-    const int most = task.each.model == lens_model::fisheye ? 4 : 8,
+    const int most = task.each.model == lens_model::fisheye
+                         ? 4
+                         : (task.each.model == lens_model::polynomial ? 6 : 8),
               given = task.each.coefficients.channels();
-    check.require(task.each.model == lens_model::radial_tangential || task.each.model == lens_model::fisheye,
-                  "lenses.model", "must be radial_tangential or fisheye");
+    check.require(task.each.model > lens_model::none && task.each.model <= lens_model::polynomial,
+                  "lenses.model", "must be radial_tangential, fisheye or polynomial");
     check.exactly("lenses.coefficients", task.each.coefficients, n);
     if (given > most) check.also(invalid("lenses.coefficients", "has too many channels", most, given));
   }

@@ -95,7 +95,7 @@ struct sight_finder : without_shared_memory {
     }
     if (group.rank() != 0) return;
     const bool blind_side = seen.angle > widest_angle && eye.lens.model == lens_model::fisheye;
-    const bool half_space = seen.angle > widest_angle && eye.lens.model == lens_model::radial_tangential;
+    const bool half_space = seen.angle > widest_angle && eye.lens.model != lens_model::none && !blind_side;
     // The largest square pyramid inside the cone behind the camera that it cannot see.
     const box slopes =
         blind_side ? square(clamp(half_turn - seen.angle, 0.0f, widest_angle), 0.7f) : seen.slopes;
