@@ -6,3 +6,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${root}/
 add_library(doc_samples OBJECT)
 marchkit_sources(doc_samples samples.cu)
 target_include_directories(doc_samples PRIVATE ${FRAGMENTS})
+
+marchkit_program(network_step network_step.cu)
+target_include_directories(network_step PRIVATE ${FRAGMENTS})
+target_link_libraries(network_step PRIVATE marchkit_test_main)
+add_test(NAME network_step COMMAND network_step --test-suite-exclude=gpu)
+add_test(NAME network_step.gpu COMMAND network_step --test-suite=gpu)
+set_tests_properties(network_step.gpu PROPERTIES SKIP_RETURN_CODE 77)

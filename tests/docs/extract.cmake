@@ -1,5 +1,5 @@
 # Usage: cmake -DFRAGMENTS=DIR -P extract.cmake
-# Each C++ block of the manual becomes DIR/PAGE_N.inc, which samples.cu includes where its variables are declared.
+# Each C++ block of the manual becomes DIR/PAGE_N.inc, which a .cu file here includes where its variables are declared.
 cmake_minimum_required(VERSION 3.22)
 get_filename_component(root ${CMAKE_CURRENT_LIST_DIR}/../.. ABSOLUTE)
 
@@ -19,6 +19,8 @@ endfunction()
 
 file(GLOB pages ${root}/docs/*.md)
 file(READ ${CMAKE_CURRENT_LIST_DIR}/samples.cu includer)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/network_step.cu runner)
+string(APPEND includer "${runner}")
 foreach(page ${pages})
   get_filename_component(name ${page} NAME_WE)
   read_blocks(${page} block)

@@ -92,7 +92,20 @@ void two_objects(cpu ex, const packed_samples& a, const packed_samples& b, span<
 #include "order_1.inc"
 }
 
+void pruned_in_rounds(cpu ex, const ray_batch& rays, sample_buffer<cpu>& samples, sample_buffer<cpu>& kept,
+                      points positions, floats raw, workspace<cpu>& scratch) {
+#include "networks_3.inc"
+}
+
 #if defined(__CUDACC__)
+void* framework_allocate(size_t bytes);
+void framework_free(void* memory);
+
+status own_allocator(cudaStream_t stream) {
+#include "cuda_1.inc"
+  return ex.synchronize();
+}
+
 status checking_mode(cudaStream_t stream) {
 #include "errors_1.inc"
   return ex.synchronize();
