@@ -88,9 +88,7 @@ void pad_samples(row<Executor>& r, const sample_set<Executor>& set) {
 template <class Executor>
 void add_network_rows(context<Executor>& shared) {
   add_sample_rows(shared, "composite_loss", composite_loss<float, false, Executor>);
-#if defined(__CUDACC__)
-  add_sample_rows(shared, "activated_half/composite_loss", composite_loss<__half, true, Executor>);
-#endif
+  add_sample_rows(shared, "activated_half/composite_loss", composite_loss<mk::float16, true, Executor>);
   add_shape_rows(shared, "composite_loss", composite_loss<float, false, Executor>);
   add_sample_rows(shared, "pad_samples", pad_samples<Executor>);
 }

@@ -129,6 +129,13 @@ struct scaled_red {
   }
 };
 
+struct squared {
+  MARCHKIT_INLINE float operator()(float x) const { return x * x; }
+};
+struct doubled {
+  MARCHKIT_INLINE float operator()(float x) const { return 2 * x; }
+};
+
 }  // namespace
 
 TEST_CASE("activations and their derivatives keep their digits in both tails") {
@@ -151,8 +158,8 @@ TEST_CASE("activations and their derivatives keep their digits in both tails") {
       mk::relu_activation{}, [](double x) { return std::fmax(x, 0); },
       [](double x) { return x > 0 ? 1.0 : 0.0; });
   check(
-      mk::custom_activation{[](float x) { return x * x; }, [](float x) { return 2 * x; }},
-      [](double x) { return x * x; }, [](double x) { return 2 * x; });
+      mk::custom_activation{squared{}, doubled{}}, [](double x) { return x * x; },
+      [](double x) { return 2 * x; });
 }
 
 BACKEND_TEST("compositing activates raw halves, and gives their gradients in float") {

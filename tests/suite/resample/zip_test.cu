@@ -37,8 +37,9 @@ reals sorted_edges(int rays, int bins, unsigned seed) {
 TEST_CASE("power spacing follows its formula both ways, for every kind of power") {
   CHECK(power_transform(1, -1.5, 2) == doctest::Approx(0.9765222));
   for (const float power : {-1.5f, -0.25f, 0.0f, 1e-6f, 0.5f, 1.0f, 3.0f, 9.0f}) {
-    for (const auto& [t_min, t_max] :
+    for (const auto& range :
          {std::pair{0.0f, 6.0f}, {2.0f, 2.001f}, {0.1f, power < 0 ? mk::infinity : 1e6f}}) {
+      const float t_min = range.first, t_max = range.second;
       const mk::spacing_map map({mk::spacing_kind::power, 1.0f, power, 2.0f}, t_min, t_max);
       const double low = power_transform(t_min, power, 2), high = power_transform(t_max, power, 2);
       for (const float s : {1e-4f, 0.1f, 0.5f, 0.9f, 0.9999f}) {
