@@ -80,7 +80,7 @@ settings choose_settings(const options& given, const scene& data, bool on_gpu) {
   s.steps = given.steps.value_or(open_ended && !s.large ? 320 : std::numeric_limits<int>::max());
   s.seed = 4 * uint64_t{given.seed};
 
-  s.field = s.large ? field_options{{16, 19, 16, 2048}, 64} : field_options{{5, 14, 8, 96}, 16};
+  s.field = s.large ? field_options{{16, 19, 16, 1024}, 64} : field_options{{5, 14, 8, 96}, 16};
   s.field.seed = s.seed;
   const bool contracted = given.grid == "contracted";
   if (s.unbounded) {
@@ -101,7 +101,7 @@ settings choose_settings(const options& given, const scene& data, bool on_gpu) {
   s.field.grid.log2_entries = given.log2_table.value_or(s.field.grid.log2_entries);
   s.field.grid.finest = given.finest.value_or(s.field.grid.finest);
   s.budget = given.budget.value_or(s.large ? 1 << 18 : 1 << 12);
-  s.learning_rate = given.learning_rate.value_or(s.large ? 1e-2F : 3e-2F);
+  s.learning_rate = given.learning_rate.value_or(s.large ? 2e-2F : 3e-2F);
   s.ramp_steps = s.large ? 200 : 16;
   s.weight_decay = given.weight_decay;
   s.distortion = given.distortion.value_or(s.distortion);

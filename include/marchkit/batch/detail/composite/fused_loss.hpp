@@ -42,7 +42,8 @@ status launch_loss_sweep(const Executor& executor, const segments& layout, const
   if (ahead.pieces != nullptr)
     back.summaries = arena.take<scan_carries<Backward>>(2 * int64_t{ahead.cut.slices});
   loss_sweep<Forward, Backward> sweep{ray_sweep_of(ahead), ray_sweep_of(back)};
-  sweep.ahead.turn_bits = greater(sweep.ahead.turn_bits, 2);
+  // A ray takes two passes here, so a bunch is shared among more groups.
+  sweep.ahead.turn_bits = clamp(sweep.ahead.turn_bits + 1, 2, 5);
   MARCHKIT_TRY(executor.for_each_group(sweep.groups(), sweep));
   if (ahead.pieces == nullptr) return {};
   MARCHKIT_TRY(sweep_pieces(executor, ahead, /*by_rays=*/true));

@@ -41,7 +41,7 @@ struct loss_composite : Composite {
 
 template <class Forward, class Backward>
 struct loss_sweep {
-  static constexpr int resident_warps = lesser(int{Backward::ray_warps}, 24), items = Backward::ray_items;
+  static constexpr int resident_warps = Backward::ray_warps, items = Backward::ray_items;
 
   ray_sweep<Forward> ahead;
   ray_sweep<Backward> back;
