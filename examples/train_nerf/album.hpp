@@ -20,14 +20,14 @@ struct alignas(4) texel {
 
 /// One image.
 struct album_page {
-  int tile_side = 8;
+  static constexpr int tile_side = 8;
 
   marchkit::camera camera;
   const texel* texels = nullptr;
   const uint8_t* mask = nullptr;  ///< Null, or 0 at each pixel that stays out of the loss.
   float* errors = nullptr;        ///< One for each square tile of pixels.
 
-  MARCHKIT_INLINE int tiles(int pixels) const { return (pixels + tile_side - 1) / tile_side; }
+  MARCHKIT_INLINE static int tiles(int pixels) { return (pixels + tile_side - 1) / tile_side; }
   MARCHKIT_INLINE float* error_at(int pixel) const {
     const int tile =
         pixel / camera.width / tile_side * tiles(camera.width) + pixel % camera.width / tile_side;
@@ -38,13 +38,8 @@ struct album_page {
 template <class Executor>
 class album {
  public:
-  album(const Executor& ex, const std::vector<photo>& photos, int side = 8)
+  album(const Executor& ex, const std::vector<photo>& photos)
       : cameras_(ex), pages_(ex), texels_(ex), masks_(ex), errors_(ex) {
-    album_page probe;
-    probe.tile_side = side;
-    const auto tiles_of = [&](const marchkit::camera& c) {
-      return int64_t{probe.tiles(c.width)} * probe.tiles(c.height);
-    };
     int64_t texel_count = 0, mask_count = 0, tile_count = 0;
     for (const photo& view : photos) {
       texel_count += view.camera.pixels();
@@ -64,7 +59,7 @@ class album {
       marchkit::check(ex.copy(texels, view.picture.rgba.data(), view.picture.rgba.size()));
       marchkit::check(ex.copy(mask, view.mask.data(), view.mask.size()));
       cameras.push_back(view.camera);
-      pages.push_back({side, view.camera, texels, view.mask.empty() ? nullptr : mask, errors});
+      pages.push_back({view.camera, texels, view.mask.empty() ? nullptr : mask, errors});
       texels += view.camera.pixels();
       mask += view.mask.size();
       errors += tiles_of(view.camera);
@@ -78,6 +73,10 @@ class album {
 
  private:
   static constexpr float first_error = 0.05F;
+
+  static int64_t tiles_of(const marchkit::camera& camera) {
+    return int64_t{album_page::tiles(camera.width)} * album_page::tiles(camera.height);
+  }
 
   marchkit::buffer<marchkit::camera, Executor> cameras_;
   marchkit::buffer<album_page, Executor> pages_;

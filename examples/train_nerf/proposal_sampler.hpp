@@ -110,27 +110,14 @@ class proposal_sampler final : public sampler<Executor> {
     for (level& own : levels_) {
       shared_.time.enter(part::marchkit);
       const marchkit::ray_bins bins = own.drawn.bins();
-      if (shared_.config.blur > 0) {
-        const marchkit::blurred_interlevel_inputs inputs{
-            final_.layout,
-            final_.edges,
-            weights,
-            bins.layout,
-            own.drawn.edges,
-            own.weights,
-            shared_.config.blur * (&own == &levels_[0] ? 10 : 1)};
-        check(blurred_interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_),
-                                               own.grad_weights));
-      } else {
-        marchkit::interlevel_inputs inputs;
-        inputs.layout = final_.layout;
-        inputs.edges = final_.edges;
-        inputs.cdf = final_.cdf;
-        inputs.proposal_edges = bins;
-        inputs.proposal_cdf = own.drawn.cdf;
-        check(interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_), own.grad_cdf));
-        check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
-      }
+      marchkit::interlevel_inputs inputs;
+      inputs.layout = final_.layout;
+      inputs.edges = final_.edges;
+      inputs.cdf = final_.cdf;
+      inputs.proposal_edges = bins;
+      inputs.proposal_cdf = own.drawn.cdf;
+      check(interlevel_loss_backward(ex_, inputs, 1.0F / static_cast<float>(rays_), own.grad_cdf));
+      check(cdf_from_weights_backward(ex_, bins.layout, own.grad_cdf, own.grad_weights));
       check(compute_weights_backward(ex_, bins, marchkit::from_density(own.density), own.grad_weights,
                                      own.field.gradient(), shared_.scratch));
       shared_.time.enter(part::rest);

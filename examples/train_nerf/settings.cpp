@@ -41,8 +41,8 @@ void set_unbounded(settings& s, const scene& data, bool contracted) {
   s.field.grid.finest *= 2;
   s.far_plane = cameras.most + 1.75F * reach;
   s.march.cone_angle = s.large ? 1.0F / 256 : 1.0F / 32;
-  s.spacing.kind = marchkit::spacing_kind::piecewise;
-  s.spacing.knee = std::max(cameras.mean, inner_half_side);
+  s.spacing.kind = marchkit::spacing_kind::power;
+  s.spacing.scale = 2 / std::max(cameras.mean, inner_half_side);
 
   // Space close to a camera is seen by few others, so it can paint that one view. These three resist that.
   s.near_plane = std::max(0.3F * cameras.least, 0.2F);

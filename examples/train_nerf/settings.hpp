@@ -34,7 +34,6 @@ struct settings {
   int budget = 0;                  ///< The samples that a step aims to train on.
   float learning_rate = 0, weight_decay = 0, distortion = 0, damping_distance = 0;
   pixel_choice pixels;
-  float blur = 0;
   int ramp_steps = 0;    ///< The learning rate rises over these.
   float background = 1;  ///< Of the test views.
   float near_plane = 0, far_plane = marchkit::infinity;
