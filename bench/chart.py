@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws a marchkit_bench run against the peers' times as an SVG chart, and prints it as a Markdown table."""
+"""Draws a marchkit_bench run against the peers' times as an SVG chart."""
 
 import argparse
 import csv
@@ -41,20 +41,6 @@ def read_rows(run: Path) -> list[Row]:
         )
         for peer in peers
     ]
-
-
-def markdown(rows: list[Row]) -> str:
-    lines = [
-        "| Benchmark | marchkit | Floor | Target | Fastest peer | | Speed-up |",
-        "|---|--:|--:|--:|--:|---|--:|",
-    ]
-    for row in rows:
-        target = f"{row.target_us:g}" + ("" if row.our_us <= row.target_us else ", missed")
-        lines.append(
-            f"| {row.name} | **{row.our_us:.1f}** | {row.floor_us:.0f} | {target} | {row.peer_us:,g} "
-            f"| {row.peer} | {row.peer_us / row.our_us:.1f}× |"
-        )
-    return "\n".join(lines)
 
 
 def x_of(microseconds: float) -> float:
@@ -99,7 +85,6 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = read_rows(arguments.run)
     arguments.chart.write_text(svg(rows), encoding="utf-8")
-    print(markdown(rows))
 
 
 if __name__ == "__main__":
