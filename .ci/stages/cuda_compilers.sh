@@ -24,5 +24,7 @@ with_nvcc 13.0 c++20
 
 clang=(clang++-22 "${clang_cuda_flags[@]}" "${cxx_flags[@]}" --cuda-gpu-arch=sm_90)
 check "clang as CUDA compiler: every algorithm" "${clang[@]}" --cuda-device-only -O0 -S $wide -o "$out/wide.ptx"
+check "clang as CUDA compiler: lambdas" "${clang[@]}" --cuda-device-only -O0 -S tests/suite/core/lambda_test.cu \
+  -o "$out/lambdas.ptx"
 check "clang as CUDA compiler: a program" build_and_run "${clang[@]}" -O1 $program \
   "-L$cuda_target/lib" -lcudart_static -ldl -lrt -pthread

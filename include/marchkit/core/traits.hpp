@@ -60,6 +60,24 @@ inline constexpr bool is_const<const T> = true;
 template <class T>
 MARCHKIT_HOST_DEVICE T&& declval();
 
+#if defined(__clang__) && defined(__CUDA__)
+// clang hides a __device__ call operator from any question that is asked outside device code.
+template <class Functor, class... Arguments>
+__host__ __device__ auto call_on_either_side() -> decltype(declval<Functor>()(declval<Arguments>()...));
+template <class Functor, class... Arguments>
+using call_result = decltype(call_on_either_side<Functor, Arguments...>());
+#else
+template <class Functor, class... Arguments>
+using call_result = decltype(declval<Functor>()(declval<Arguments>()...));
+#endif
+
+template <class Void, class Functor, class... Arguments>
+inline constexpr bool has_call = false;
+template <class Functor, class... Arguments>
+inline constexpr bool has_call<void_t<call_result<Functor, Arguments...>>, Functor, Arguments...> = true;
+template <class Functor, class... Arguments>
+inline constexpr bool accepts = has_call<void, Functor, Arguments...>;
+
 /// For a static_assert in a branch of `if constexpr`.
 template <class T>
 inline constexpr bool never = false;

@@ -61,8 +61,10 @@ template <class Array, class View>
 using if_wrong_array =
     enable_if<(looks_like_array<Array> || looks_like_view<Array>) && !converts_to<Array, View>>;
 
+#if !defined(__CUDACC_RTC__)
 template <class Array, class T, int Channels>
 void explain_wrong_array();
+#endif
 
 /// An mdspan is known by its members, so that any library's will do.
 template <class Array, class Handle = decltype(declval<const plain<Array>&>().data_handle()),

@@ -65,11 +65,18 @@ inline constexpr bool hides_its_result = is_device_lambda<Functor>;
 template <class Functor>
 using callee = conditional<is_device_lambda<Functor>, Functor&, const Functor&>;
 template <class Functor, class... Arguments>
-inline constexpr bool is_callable = std::is_invocable_v<callee<Functor>, Arguments...>;
+inline constexpr bool is_callable = accepts<callee<Functor>, Arguments...>;
+
 template <class Result, class Functor, class... Arguments>
-inline constexpr bool is_callable_as =
-    hides_its_result<Functor> ? is_callable<Functor, Arguments...>
-                              : std::is_invocable_r_v<Result, callee<Functor>, Arguments...>;
+constexpr bool gives_result() {
+  if constexpr (is_callable<Functor, Arguments...> && !hides_its_result<Functor>) {
+    return std::is_convertible_v<call_result<callee<Functor>, Arguments...>, Result>;
+  } else {
+    return is_callable<Functor, Arguments...>;
+  }
+}
+template <class Result, class Functor, class... Arguments>
+inline constexpr bool is_callable_as = gives_result<Result, Functor, Arguments...>();
 
 /// Fails to compile unless Executor can copy a user's functor and call it with these arguments.
 template <class Executor, class Functor, class... Arguments>

@@ -36,7 +36,7 @@ __global__ void use_tiles(float* out) {
                    &white);
     return true;
   });
-  float* const own = out + 4 * threadIdx.x;
+  float* const own = out + size_t{4} * threadIdx.x;
   own[0] = compositor.result(tile).color[0];
   own[1] = mk::group_inclusive_scan(tile, 1.0f);
   own[2] = mk::group_exclusive_scan(tile, 1.0f);

@@ -6,16 +6,10 @@
 
 namespace marchkit::detail {
 
-template <class Field, class = void>
-inline constexpr bool point_field_takes_ray = false;
 template <class Field>
-inline constexpr bool point_field_takes_ray<Field, void_t<decltype(declval<const Field&>()(vec3(), 0))>> =
-    true;
-
-template <class Field, class = void>
-inline constexpr bool is_point_field = point_field_takes_ray<Field>;
+inline constexpr bool point_field_takes_ray = accepts<const Field&, vec3, int>;
 template <class Field>
-inline constexpr bool is_point_field<Field, void_t<decltype(declval<const Field&>()(vec3()))>> = true;
+inline constexpr bool is_point_field = point_field_takes_ray<Field> || accepts<const Field&, vec3>;
 
 template <class Field>
 MARCHKIT_INLINE float value_at_point(const Field& field, vec3 p, [[maybe_unused]] int64_t ray) {

@@ -60,7 +60,7 @@ struct cells_where {
   Predicate predicate;
 
   MARCHKIT_INLINE bool operator()(const grid_cell& cell, int /*i*/) const {
-    if constexpr (std::is_invocable_v<const Predicate&, grid_cell>) {
+    if constexpr (accepts<const Predicate&, grid_cell>) {
       return predicate(cell);
     } else {
       const maybe_point center = geometry.point_in(cell);

@@ -29,9 +29,13 @@ struct field_output {
   using type = radiance;
 };
 template <class Field>
-struct field_output<Field, false, true> : std::invoke_result<callee<Field>, const sample&, int> {};
+struct field_output<Field, false, true> {
+  using type = call_result<callee<Field>, const sample&, int>;
+};
 template <class Field>
-struct field_output<Field, false, false> : std::invoke_result<callee<Field>, const sample&> {};
+struct field_output<Field, false, false> {
+  using type = call_result<callee<Field>, const sample&>;
+};
 
 template <class Field>
 using field_gradient = plain<typename field_output<Field>::type>;
