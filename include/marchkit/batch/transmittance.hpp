@@ -72,7 +72,7 @@ status compute_visibility(const Executor& executor, const intervals& samples, co
   detail::check_visibility(check, samples, source, options);
   check.at_least("visible", visible, samples.layout.capacity());
   const detail::visibility_operation<Source, visibility_options> op{
-      {}, {}, {samples, source, false}, options, visible};
+      {{}, {}, {samples, source, false}, options}, visible};
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 

@@ -8,40 +8,28 @@
 namespace marchkit::detail {
 
 template <class Source, class Options>
-struct round_visibility : segment_operation {
-  static constexpr bool zeros_are_neutral = true, needs_rays = true;
-  static constexpr int resident_warps = 24;
+struct round_visibility : visibility_scan<Source, Options, 4> {
+  static constexpr bool needs_rays = true;
 
-  dimming<Source> forward;
-  opacity_reader<Source> opacity;
-  Options options;
   round_verdicts state;
 
-  using data = opacity_tile<Source, items>;
-
-  template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
-    return opacity.load(at);
-  }
-  MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.dimming_term(j); }
-
-  template <class Group, class Dimming>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const Dimming (&before)[items],
-                             const nothing (& /*after*/)[items]) const {
-    const float threshold = alpha_threshold_of(options);
+  template <class Group, class Dimming, int Items>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at,
+                             const opacity_tile<Source, Items>& d, const Dimming (&before)[Items],
+                             const nothing (& /*after*/)[Items]) const {
+    const float threshold = this->alpha_threshold();
     MARCHKIT_UNROLL
-    for (int j = 0; j < items; ++j) {
+    for (int j = 0; j < Items; ++j) {
       if (!at.has(j)) continue;
       const float reaching = state.light_before[at.rays[j]] * transmittance_of(before[j]);
-      if (reaching >= options.early_stop_eps && d.light(j).opacity >= threshold)
+      if (reaching >= this->options.early_stop_eps && d.light(j).opacity >= threshold)
         state.visible[state.source_indices[at.first + j]] = 1;
     }
   }
 
   MARCHKIT_INLINE void finish(int ray, const typename dimming<Source>::value_type& dimmed) const {
     const float through = state.light_before[ray] * transmittance_of(dimmed);
-    state.light_after[ray] = through >= options.early_stop_eps ? through : -1.0f;
+    state.light_after[ray] = through >= this->options.early_stop_eps ? through : -1.0f;
   }
 };
 
@@ -50,7 +38,7 @@ status judge_round(const Executor& executor, const intervals& samples, const Sou
                    const Options& options, const round_verdicts& state, const scratch_view& scratch) {
   arguments check(executor);
   return run_segments(executor, check, samples.layout,
-                      round_visibility<Source, Options>{{}, {}, {samples, source, false}, options, state},
+                      round_visibility<Source, Options>{{{}, {}, {samples, source, false}, options}, state},
                       scratch);
 }
 

@@ -7,37 +7,41 @@
 
 namespace marchkit::detail {
 
-template <class Options>
-MARCHKIT_INLINE float alpha_threshold_of(const Options& options) {
-  const float* const cap = options.alpha_threshold_cap;
-  return cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
-}
-
-template <class Source, class Options>
-struct visibility_operation : segment_operation {
+/// All but the storing of the verdicts.
+template <class Source, class Options, int Items>
+struct visibility_scan : segment_operation {
   static constexpr bool zeros_are_neutral = true;
-  static constexpr int items = 8, resident_warps = 24;
+  static constexpr int items = Items, resident_warps = 24;
 
   dimming<Source> forward;
   opacity_reader<Source> opacity;
   Options options;
-  view<uint8_t> visible;
 
-  using data = opacity_tile<Source, items>;
+  using data = opacity_tile<Source, Items>;
 
   template <class Group>
-  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at) const {
+  MARCHKIT_INLINE data load(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at) const {
     return opacity.load(at);
   }
   MARCHKIT_INLINE auto forward_term(const data& d, int j) const { return d.dimming_term(j); }
 
-  template <class Group, class Dimming>
-  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<items>& at,
-                             const data& d, const Dimming (&before)[items],
-                             const nothing (& /*after*/)[items]) const {
-    const float threshold = alpha_threshold_of(options);
+  MARCHKIT_INLINE float alpha_threshold() const {
+    const float* const cap = options.alpha_threshold_cap;
+    return cap != nullptr ? fminf(options.alpha_threshold, *cap) : options.alpha_threshold;
+  }
+};
+
+template <class Source, class Options>
+struct visibility_operation : visibility_scan<Source, Options, 8> {
+  view<uint8_t> visible;
+
+  template <class Group, class Dimming, int Items>
+  MARCHKIT_INLINE void store(const Group& /*group*/, nothing& /*shared*/, const tile<Items>& at,
+                             const opacity_tile<Source, Items>& d, const Dimming (&before)[Items],
+                             const nothing (& /*after*/)[Items]) const {
+    const float threshold = this->alpha_threshold();
     store_rows(visible, at, [&](int j, int /*channel*/) {
-      return static_cast<uint8_t>(transmittance_of(before[j]) >= options.early_stop_eps &&
+      return static_cast<uint8_t>(transmittance_of(before[j]) >= this->options.early_stop_eps &&
                                   d.light(j).opacity >= threshold);
     });
   }
