@@ -22,9 +22,13 @@ class Row:
     floor_us: float
 
 
-def read_rows(run: Path) -> list[Row]:
+def read_results(run: Path) -> dict[str, dict[str, float]]:
     results = json.loads(run.read_text())["benchmarks"]
-    ours = {r["name"].split("/iterations")[0]: r for r in results if not r.get("error_occurred")}
+    return {r["name"].split("/iterations")[0]: r for r in results if not r.get("error_occurred")}
+
+
+def read_rows(run: Path) -> list[Row]:
+    ours = read_results(run)
     with Path(__file__).with_name("peers.tsv").open() as table:
         peers = list(csv.DictReader(table, delimiter="\t"))
     absent = [peer["benchmark"] for peer in peers if peer["benchmark"] not in ours]

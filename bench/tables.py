@@ -5,11 +5,10 @@ In a table headed "Row", a cell holds the time of the benchmark ROW/COLUMN, or n
 """
 
 import argparse
-import json
 import re
 from pathlib import Path
 
-from chart import Row, read_rows
+from chart import Row, read_results, read_rows
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -72,12 +71,8 @@ def main() -> None:
     parser.add_argument("procedural_run", type=Path, help="that of a run without")
     arguments = parser.parse_args()
     peers = {row.name: row for row in read_rows(arguments.run)}
-    times = {
-        result["name"].split("/iterations")[0]: result["real_time"]
-        for run in (arguments.procedural_run, arguments.run)
-        for result in json.loads(run.read_text())["benchmarks"]
-        if not result.get("error_occurred")
-    }
+    results = read_results(arguments.procedural_run) | read_results(arguments.run)
+    times = {name: result["real_time"] for name, result in results.items()}
     for page in (ROOT / "docs/performance.md", ROOT / "README.md"):
         text = page.read_text(encoding="utf-8")
         text = re.sub(r"(?m)(^\|.*\n)+", lambda table: refreshed(table[0], peers, times), text)
