@@ -4,7 +4,11 @@ project(marchkit_torch LANGUAGES CXX)
 set(MARCHKIT_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF or AUTO")
 option(MARCHKIT_WERROR "Treat warnings as errors" OFF)
 
-get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR}/../.. ABSOLUTE)
+# The source distribution carries the library in a folder of its own.
+set(root ${CMAKE_CURRENT_SOURCE_DIR}/library)
+if(NOT EXISTS ${root}/CMakeLists.txt)
+  get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR}/../.. ABSOLUTE)
+endif()
 add_subdirectory(${root} marchkit)
 
 # Naming the compiler spares the search for it a trial build, which takes seconds.
@@ -19,7 +23,6 @@ include(${root}/cmake/cuda.cmake)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cu)
 add_library(marchkit_torch MODULE ${sources})
 target_link_libraries(marchkit_torch PRIVATE marchkit::marchkit)
-target_include_directories(marchkit_torch PRIVATE ${root})
 set_target_properties(marchkit_torch PROPERTIES
   PREFIX "" OUTPUT_NAME libmarchkit
   CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
@@ -32,6 +35,10 @@ endif()
 
 if(NOT MARCHKIT_HAVE_CUDA)
   set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+elseif(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.1)
+  # These have kernels for each number of channels, and the whole build would wait for them.
+  file(GLOB largest native/composite_raw_*.cu)
+  set_source_files_properties(${largest} PROPERTIES COMPILE_OPTIONS --split-compile=0)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # PyTorch brings its own CUDA runtime, perhaps of another version: keep ours private.
@@ -44,3 +51,11 @@ if(MARCHKIT_WERROR AND NOT MSVC)
 endif()
 
 install(TARGETS marchkit_torch LIBRARY DESTINATION marchkit_torch)
+
+# A folder for each version of nerfacc, which answers to that name when it is on Python's path. See _alias.py.
+# The metadata has its older form, since a wheel leaves out every .dist-info but its own.
+foreach(version 0.3.3 0.3.5 0.5.2 0.5.3)
+  configure_file(alias/__init__.py.in aliases/${version}/nerfacc/__init__.py @ONLY)
+  configure_file(alias/PKG-INFO.in aliases/${version}/nerfacc-${version}.egg-info/PKG-INFO @ONLY)
+endforeach()
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/aliases/ DESTINATION marchkit_torch/aliases)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # usage: test.sh [PYTHON [pytest arguments]]
 # Builds the package into PYTHON's environment and tests it. That needs torch, numpy, pillow, pytest and
-# scikit-build-core; without PYTHON, micromamba makes such an environment in the cache folder. The build is for
+# scikit-build-core 1.0; without PYTHON, micromamba makes such an environment in the cache folder. The build is for
 # the CPU only, unless MARCHKIT_REQUIRE_GPU=1 or MARCHKIT_CUDA=ON.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)

@@ -1,6 +1,6 @@
 #include <marchkit/batch/accumulate.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

@@ -4,7 +4,7 @@
 
 #include <marchkit/batch/resample.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

@@ -1,32 +1,3 @@
-#include <utility>
-
-#include <marchkit/batch/composite.hpp>
-#include <marchkit/batch/depth.hpp>
-
-#include "examples/pytorch/native/sample_words.hpp"
-
-namespace native {
-
-/// A positive `min_opacity` makes the depth the expected one, which needs the weights.
-template <class Executor>
-mk::status composite(const Executor& executor, const mk::intervals& samples, opacity source, colors rgb,
-                     const float* background, int64_t background_rows, float min_opacity,
-                     const composited<float>& output, const mk::scratch_view& scratch) {
-  mk::composite_options options;
-  options.background = rows<3>(background, background_rows);
-  auto arrays = output.over<mk::composite_outputs>(samples);
-  mk::depth_arrays<> moments;
-  if (min_opacity != 0.0f) std::swap(moments.expected, arrays.depth);
-  MARCHKIT_TRY(source.visit(samples, [&](const auto& each) {
-    return mk::composite(executor, samples, each, rgb.over(samples.layout.capacity()), options, arrays,
-                         scratch);
-  }));
-  if (min_opacity == 0.0f) return {};
-  mk::depth_options normalizing;
-  normalizing.min_opacity = min_opacity;
-  return mk::depth_moments(executor, samples, arrays.weights, normalizing, moments, scratch);
-}
-
-}  // namespace native
+#include "composite.hpp"
 
 MARCHKIT_TORCH_EXPORT(composite)

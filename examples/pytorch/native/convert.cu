@@ -2,7 +2,7 @@
 #include <marchkit/batch/padded.hpp>
 #include <marchkit/batch/shared_edges.hpp>
 
-#include "examples/pytorch/native/report.hpp"
+#include "report.hpp"
 
 namespace native {
 

@@ -1,6 +1,6 @@
 #include <marchkit/batch/distortion.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

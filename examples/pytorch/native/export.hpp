@@ -12,7 +12,7 @@
 #include <marchkit/exec/gpu.cuh>
 #endif
 
-#include "examples/pytorch/native/words.hpp"
+#include "words.hpp"
 
 namespace native {
 
@@ -69,8 +69,11 @@ const char* invoke(const void* words, int64_t* answers,
 #define MARCHKIT_TORCH_API extern "C" __attribute__((visibility("default")))
 #endif
 
-#define MARCHKIT_TORCH_EXPORT(name)                                                   \
-  MARCHKIT_TORCH_API const char* marchkit_##name(const void* words, int64_t* reply) { \
-    return native::invoke(words, reply, &native::name<marchkit::cpu>,                 \
-                          [](const auto&... all) { return native::name(all...); });   \
+/// Exports the function with these template arguments, the first of which is marchkit::cpu.
+#define MARCHKIT_TORCH_EXPORT_AS(exported, name, ...)                                     \
+  MARCHKIT_TORCH_API const char* marchkit_##exported(const void* words, int64_t* reply) { \
+    return native::invoke(words, reply, &native::name<__VA_ARGS__>,                       \
+                          [](const auto&... all) { return native::name(all...); });       \
   }
+
+#define MARCHKIT_TORCH_EXPORT(name) MARCHKIT_TORCH_EXPORT_AS(name, name, marchkit::cpu)

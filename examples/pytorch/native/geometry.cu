@@ -3,7 +3,7 @@
 #include <marchkit/batch/lens.hpp>
 #include <marchkit/batch/rays.hpp>
 
-#include "examples/pytorch/native/scene_words.hpp"
+#include "scene_words.hpp"
 
 namespace native {
 

@@ -1,15 +1,18 @@
 #include <marchkit/batch/grid_update.hpp>
 
-#include "examples/pytorch/native/scene_words.hpp"
+#include "activated_words.hpp"
+#include "scene_words.hpp"
 
 namespace native {
 
-/// Decay, threshold, whether to visit every cell, seed.
+/// Decay, threshold, scale, whether to visit every cell, seed.
 inline mk::grid_update_options take(word_reader& in, as<mk::grid_update_options> /*type*/) {
   mk::grid_update_options options;
   options.decay = in.real();
   options.threshold = in.real();
-  options.warmup_steps = in.narrow();
+  options.scale = in.real();
+  options.interval = 1;
+  options.warmup_steps = in.integer() != 0 ? INT32_MAX : 0;
   options.seed = static_cast<uint64_t>(in.integer());
   return options;
 }
@@ -32,6 +35,11 @@ mk::status build_grid(const Executor& executor, const mk::mutable_grid_view& gri
 }
 
 template <class Executor>
+mk::status export_grid(const Executor& executor, const mk::grid_view& grid, uint8_t* cells) {
+  return mk::export_grid(executor, grid, rows(cells, grid.shape().cells()));
+}
+
+template <class Executor>
 mk::status draw_grid_points(const Executor& executor, const mk::density_grid_view& state,
                             const mk::grid_update_options& options, int64_t capacity, float* positions,
                             int32_t* cells, int32_t* count, const mk::scratch_view& scratch) {
@@ -45,15 +53,16 @@ mk::status draw_grid_points(const Executor& executor, const mk::density_grid_vie
 template <class Executor>
 mk::status apply_grid_values(const Executor& executor, const mk::density_grid_view& state,
                              const mk::grid_update_options& options, int64_t n, const int32_t* cells,
-                             const float* results, uint8_t* occupied, const mk::scratch_view& scratch) {
-  MARCHKIT_TRY(
-      mk::apply_grid_values(executor, rows(cells, n), nullptr, rows(results, n), options, state, scratch));
-  return mk::export_grid(executor, state.grid, rows(occupied, state.grid.shape().cells()));
+                             const int32_t* count, const float* results, chosen_activation activation,
+                             const mk::scratch_view& scratch) {
+  return mk::apply_grid_values(executor, rows(cells, n), count, mk::activated(rows(results, n), activation),
+                               options, state, scratch);
 }
 
 }  // namespace native
 
 MARCHKIT_TORCH_EXPORT(grid_sizes)
 MARCHKIT_TORCH_EXPORT(build_grid)
+MARCHKIT_TORCH_EXPORT(export_grid)
 MARCHKIT_TORCH_EXPORT(draw_grid_points)
 MARCHKIT_TORCH_EXPORT(apply_grid_values)

@@ -1,6 +1,6 @@
 #include <marchkit/batch/invisible_cells.hpp>
 
-#include "examples/pytorch/native/scene_words.hpp"
+#include "scene_words.hpp"
 
 namespace native {
 

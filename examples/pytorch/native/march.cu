@@ -1,9 +1,9 @@
 #include <marchkit/batch/grid.hpp>
 #include <marchkit/batch/march.hpp>
 
-#include "examples/pytorch/native/report.hpp"
-#include "examples/pytorch/native/sample_words.hpp"
-#include "examples/pytorch/native/scene_words.hpp"
+#include "report.hpp"
+#include "sample_words.hpp"
+#include "scene_words.hpp"
 
 namespace native {
 
@@ -24,6 +24,15 @@ mk::status march(const Executor& executor, const mk::ray_batch& rays, const mk::
   });
 }
 
+/// Through a grid that is packed already, with no wait.
+template <class Executor>
+mk::status march_packed(const Executor& executor, const mk::ray_batch& rays, const mk::grid_view& grid,
+                        const mk::march_options& options, reported_samples output,
+                        const mk::scratch_view& scratch) {
+  return mk::march(executor, rays, grid, options, output.samples, scratch);
+}
+
 }  // namespace native
 
 MARCHKIT_TORCH_EXPORT(march)
+MARCHKIT_TORCH_EXPORT(march_packed)

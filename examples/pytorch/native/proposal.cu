@@ -1,7 +1,7 @@
 #include <marchkit/batch/interlevel.hpp>
 #include <marchkit/batch/proposal.hpp>
 
-#include "examples/pytorch/native/bin_words.hpp"
+#include "bin_words.hpp"
 
 namespace native {
 

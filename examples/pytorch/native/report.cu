@@ -1,4 +1,4 @@
-#include "examples/pytorch/native/report.hpp"
+#include "report.hpp"
 
 #include <atomic>
 #include <chrono>

@@ -2,7 +2,7 @@
 
 // Brings a call's sample_report to Python.
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

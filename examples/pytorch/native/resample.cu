@@ -1,8 +1,8 @@
 #include <marchkit/batch/resample.hpp>
 #include <marchkit/batch/search.hpp>
 
-#include "examples/pytorch/native/bin_words.hpp"
-#include "examples/pytorch/native/report.hpp"
+#include "bin_words.hpp"
+#include "report.hpp"
 
 namespace native {
 

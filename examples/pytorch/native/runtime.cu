@@ -4,7 +4,7 @@
 #include <marchkit/batch/shared_edges.hpp>
 #include <marchkit/host/check.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

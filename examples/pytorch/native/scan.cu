@@ -1,7 +1,7 @@
 #include <marchkit/batch/scan.hpp>
 #include <marchkit/batch/scan_backward.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 

@@ -5,14 +5,18 @@
 #include <marchkit/batch/density_grid_view.hpp>
 #include <marchkit/ray/lattice.hpp>
 
-#include "examples/pytorch/native/export.hpp"
+#include "export.hpp"
 
 namespace native {
 
-/// The low corner, the high corner, the contraction's kind.
+/// The low corner, the high corner.
+inline mk::box take(word_reader& in, as<mk::box> /*type*/) {
+  return {{in.real(), in.real(), in.real()}, {in.real(), in.real(), in.real()}};
+}
+
+/// A box, the contraction's kind.
 inline mk::contraction take(word_reader& in, as<mk::contraction> /*type*/) {
-  const mk::vec3 lo{in.real(), in.real(), in.real()}, hi{in.real(), in.real(), in.real()};
-  return {{lo, hi}, static_cast<mk::contraction_kind>(in.narrow())};
+  return {take(in, as<mk::box>{}), static_cast<mk::contraction_kind>(in.narrow())};
 }
 
 /// A contraction, levels, resolution.
@@ -35,7 +39,7 @@ inline mk::grid_view take(word_reader& in, as<mk::grid_view> /*type*/) {
   return take(in, as<mk::mutable_grid_view>{});
 }
 
-/// A grid, values, marks or null, a zero update count, room for the mean.
+/// A grid, values, marks or null, the update count, the mean.
 inline mk::density_grid_view take(word_reader& in, as<mk::density_grid_view> /*type*/) {
   mk::density_grid_view state;
   state.grid = take(in, as<mk::mutable_grid_view>{});
@@ -59,14 +63,18 @@ inline mk::ray_batch take(word_reader& in, as<mk::ray_batch> /*type*/) {
   return rays;
 }
 
-/// Step, cone angle, the cap on a ray's samples, and the jitter's seed, or -1 for none.
+/// Step, cone angle, largest step, start_at_box, the cap on a ray's samples, the jitter's seed (or -1), and
+/// its counter on the device (or null). Either of the last two turns jitter on.
 inline mk::march_options take(word_reader& in, as<mk::march_options> /*type*/) {
   mk::march_options options;
   options.step = in.real();
   options.cone_angle = in.real();
+  options.max_step = in.real();
+  options.start_at_box = in.integer() != 0;
   options.max_samples_per_ray = in.narrow();
   const int64_t seed = in.integer();
-  options.jitter = seed >= 0;
+  options.random.device_counter = in.pointer<const uint64_t>();
+  options.jitter = seed >= 0 || options.random.device_counter != nullptr;
   options.random.seed = static_cast<uint64_t>(seed);
   return options;
 }

@@ -1,6 +1,6 @@
 #include <marchkit/batch/composite.hpp>
 
-#include "examples/pytorch/native/sample_words.hpp"
+#include "sample_words.hpp"
 
 namespace native {
 

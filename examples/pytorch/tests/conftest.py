@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import marchkit_torch
@@ -20,5 +21,5 @@ def device(request):
     """Also the default device, so that tests need not name it."""
     name = request.getfixturevalue("gpu") if request.param == "cuda" else "cpu"
     torch.manual_seed(0)
-    with torch.device(name):
+    with torch.device(name) if name != "cpu" else contextlib.nullcontext():
         yield name

@@ -1,6 +1,7 @@
 """Errors that name their argument, strides, streams and devices."""
 
 import marchkit_torch
+import numpy as np
 import pytest
 import torch
 from marchkit_torch import _march, _shortcuts
@@ -19,6 +20,8 @@ def test_errors_name_the_argument(device):
         ("rays_d", lambda: grid.sampling(o, d.repeat(2, 1))),
         ("rays_d", lambda: grid.sampling(o, d.to("meta"))),
         ("t_max", lambda: grid.sampling(o, d, t_max=x)),
+        ("near_plane", lambda: v3.ray_marching(o, d, near_plane=x)),
+        ("far_plane", lambda: grid.sampling(o, d, far_plane="far")),
         ("cone_angle", lambda: grid.sampling(o, d, cone_angle=-1)),
         ("sigmas", lambda: grid.sampling(o, d, lambda t, *_: t[:, None])),
         ("occ_eval_fn", lambda: grid.update_every_n_steps(0, lambda points: points)),
@@ -45,10 +48,93 @@ def test_errors_name_the_argument(device):
             call()
 
 
-def test_float64_is_taken_where_nerfacc_takes_it_with_a_warning(device):
-    with pytest.warns(UserWarning, match="inputs is float64"):
-        sums = v5.inclusive_sum(torch.ones(3).double())
-    assert sums.dtype == torch.float64 and sums.tolist() == [1, 2, 3]
+def test_planes_may_have_a_value_for_each_ray(device):
+    rays, near, far = [x.repeat(2, 1) for x in one_ray()], torch.tensor([1.0, 2]), torch.tensor([3.0, 2.5])
+    wide, starts = {"t_min": torch.zeros(2), "t_max": torch.full((2,), 9.0)}, [1.0, 1.5, 2, 2.5, 2]
+    for options in [
+        {"near_plane": near, "far_plane": far},
+        {"near_plane": near.long(), "far_plane": far.double(), **wide},
+        {"t_min": near, "t_max": far, "near_plane": torch.tensor(0.5), "far_plane": torch.tensor([7.0])},
+        {"t_min": torch.tensor([1.0, 0]), "near_plane": torch.tensor([0.0, 2]), "t_max": far, "far_plane": 3},
+    ]:
+        indices, t_starts, _ = v3.ray_marching(*rays, render_step_size=torch.tensor(0.5), **options)
+        assert t_starts[:, 0].tolist() == starts and indices.tolist() == [0, 0, 0, 0, 1]
+        assert full_grid().sampling(*rays, render_step_size=np.float32(0.5), **options)[1].tolist() == starts
+
+
+def test_numbers_may_be_tensors(device):
+    grid, one = full_grid(), torch.tensor(1)
+    options = {
+        "early_stop_eps": one / 5,
+        "alpha_thre": one / 10,
+        "cone_angle": one * 0.0,
+        "stratified": one < 0,
+    }
+    rays, t_starts, t_ends = grid.sampling(
+        *one_ray(), None, lambda t, *_: t * 0 + 0.5, render_step_size=one / 4, **options
+    )
+    assert t_starts.tolist() == [1.0, 1.25, 1.5]
+    close(v5.accumulate_along_rays(t_ends, None, rays, one), [[4.5]])
+    alphas, least = torch.full((3,), 0.5), torch.tensor([2.0, 0.4, 0.3])
+    assert v5.render_visibility_from_alpha(alphas, None, rays, np.int64(1), least).tolist() == [
+        False,
+        True,
+        False,
+    ]
+    assert v3.render_visibility(
+        alphas[:, None], ray_indices=rays, early_stop_eps=least[:, None]
+    ).tolist() == [False, True, False]
+    grid.update_every_n_steps(one * 16, lambda x: x[:, 0] > 0, one / 2, one / 2, one * 32, one * 16)
+    assert grid.binaries[0, 2:].all() and not grid.binaries[0, :2].any()
+
+
+def test_densities_and_distances_broadcast(device):
+    t, sigmas = torch.rand(4, 5).cumsum(1), torch.rand(5)
+    for starts, ends in [
+        (t, t + 0.5),
+        (t[:1], t[:1] + torch.full((4, 1), 0.5)),
+        (0, torch.full((4, 5), 0.5)),
+    ]:
+        close(v5.render_weight_from_density(starts, ends, sigmas)[2], (1 - (-sigmas / 2).exp()).expand(4, 5))
+    totals = torch.ones(2, 4, 1)
+    v5.volrend.accumulate_along_rays_(t, outputs=totals)
+    close(totals, (1 + t.sum(1, keepdim=True)).expand(2, 4, 1))
+
+
+@pytest.mark.parametrize("info", [None, [[0, 3]]])
+def test_integers_are_scanned_exactly(device, info):
+    x, info = torch.tensor([2**24 + 1, 3, 4], dtype=torch.int32), info and torch.tensor(info)
+    big = 2**24 + 1
+    for scan, expected in [
+        (v5.inclusive_sum, [big, big + 3, big + 7]),
+        (v5.exclusive_sum, [0, big, big + 3]),
+        (v5.inclusive_prod, [big, 3 * big, 12 * big]),
+        (v5.exclusive_prod, [1, big, 3 * big]),
+    ]:
+        assert scan(x, info).dtype == torch.int64 and scan(x, info).tolist() == expected
+    assert v5.inclusive_sum(x > 3, info).tolist() == [1, 1, 2]
+    assert v5.accumulate_along_rays(x, None, torch.tensor([0, 1, 0]), 2).tolist() == [[big + 4], [3]]
+
+
+def test_a_near_plane_of_zero_is_refused_under_lindisp(device):
+    def sample(near, far):
+        return v5.PropNetEstimator().sampling([], [], 2, 2, torch.tensor(near)[:, None], far)
+
+    for far in (4.0, torch.full((2, 1), 4.0)):
+        with pytest.raises(ValueError, match="near_plane must be positive"):
+            sample([1.0, 0.0], far)
+    close(sample([1.0, -2.0], torch.tensor([[4.0], [-1.0]]))[1][0], [1.6, 4.0])
+
+
+def test_jitter_needs_no_generator_offset(gpu, monkeypatch):
+    """As before PyTorch 2.1."""
+    grid, rays, draws = full_grid().to(gpu), [x.to(gpu) for x in one_ray()], []
+    for seed in (1, 1, 2):
+        torch.manual_seed(seed)
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.cuda, "default_generators", [object()] * torch.cuda.device_count())
+            draws.append(grid.sampling(*rays, render_step_size=0.25, stratified=True)[1][0].item())
+    assert draws[0] == draws[1] != draws[2]
 
 
 def pipeline(grid, origins, directions, spread=lambda x: x):
@@ -115,16 +201,6 @@ def test_the_current_stream_is_used(gpu):
     close(found[1], expected[1], gradient=True)
     with pytest.raises(ValueError, match="binaries is on cuda"):
         grid.sampling(*one_ray())
-
-
-def test_dense_calls_can_be_captured(gpu):
-    alphas, graph = torch.zeros(4, 3, device=gpu), torch.cuda.CUDAGraph()
-    v5.render_weight_from_alpha(alphas)
-    with torch.cuda.graph(graph):
-        weights, _ = v5.render_weight_from_alpha(alphas)
-    alphas.fill_(0.5)
-    graph.replay()
-    close(weights[3], [0.5, 0.25, 0.125])
 
 
 @pytest.mark.skipif(marchkit_torch.built_with_cuda(), reason="this build has CUDA")

@@ -70,6 +70,27 @@ def test_returned_indices_need_no_conversion_until_edited(device, monkeypatch):
     close(v5.accumulate_along_rays(torch.ones_like(t_starts), None, rays, 2), [[4.0], [12.0]])
 
 
+def test_inference_mode_needs_no_conversion_either(device, monkeypatch):
+    grid, rays = full_grid(), [x.repeat(2, 1) for x in one_ray()]
+    with torch.inference_mode():
+        indices, t_starts, t_ends = grid.sampling(*rays, lambda t, *_: t * 0, render_step_size=0.25)
+        with monkeypatch.context() as patch:
+            patch.delattr(_layout, "_convert")
+            for info in (v5.pack_info(indices, 2), v3.pack_info(indices, 2)):
+                close(v5.inclusive_sum(t_ends - t_starts, info)[7:9], [2.0, 0.25])
+            close(v5.accumulate_along_rays(t_ends - t_starts, None, indices, 2), [[2.0], [2.0]])
+        indices[4:8] = 1
+        close(v5.accumulate_along_rays(t_ends - t_starts, None, indices, 2), [[1.0], [3.0]])
+
+
+def test_indices_first_seen_in_inference_mode_can_train(device):
+    indices, weights = torch.tensor([1, 0, 1]), torch.ones(3, requires_grad=True)
+    with torch.inference_mode():
+        v5.accumulate_along_rays(weights, None, indices, 2)
+    v5.accumulate_along_rays(weights, None, indices, 2)[1].backward()
+    close(weights.grad, [1.0, 0, 1])
+
+
 def test_pruning_is_visibility(device):
     grid, rays = full_grid(), random_rays(200)
     grid.occs.fill_(0.3)
@@ -127,8 +148,9 @@ def test_traversal_resumes(device):
 def test_limits_and_an_untouched_grid_warn(device):
     with pytest.warns(UserWarning, match="cut short"):
         assert len(full_grid().sampling(torch.tensor([[-40000.0, 0, 0]]), one_ray()[1])[0]) == 0
-    with pytest.warns(UserWarning, match="never been updated"):
+    with pytest.warns(UserWarning, match="never been updated") as warned:
         assert count(v5.OccGridEstimator(BOX, 4)) == 0
+    assert warned[0].filename == __file__
     assert len(full_grid().sampling(torch.empty(0, 3), torch.empty(0, 3))[0]) == 0
 
 

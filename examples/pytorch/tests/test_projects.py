@@ -1,39 +1,48 @@
-"""Whole programs: training, two ranks, and code that says `import nerfacc`."""
+"""Whole programs: training, on one rank and on two."""
 
 import importlib
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import marchkit_torch
 import pytest
 import torch
 from marchkit_torch import nerfacc05
+from support import needs_pytorch
 
 HERE = Path(__file__).resolve().parent
 
 
-def test_training_learns(device, monkeypatch):
+ON_LOOPBACK = {
+    **os.environ,
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    "OMP_NUM_THREADS": "1",
+    "CUDA_VISIBLE_DEVICES": "",
+}
+
+
+@pytest.mark.parametrize("is_direct", [False, True])
+@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=needs_pytorch("2.1"))])
+def test_training_learns(where, is_direct, monkeypatch, request):
+    device = request.getfixturevalue("gpu") if where == "cuda" else "cpu"
     monkeypatch.syspath_prepend(HERE.parent)
     train = importlib.import_module("train")
-    with torch.device("cpu"):
-        views, held_out = train.ball_views(32, 1, device), train.ball_views(4, 2, device)
-        model = train.Model(nerfacc05, 24).to(device)
-        train.train(model, views, steps=100, batch=512, seed=0)
-        assert train.psnr(model, held_out) > 22
+    views, held_out = train.ball_views(32, 1, device), train.ball_views(4, 2, device)
+    model = (train.DirectModel(24) if is_direct else train.Model(nerfacc05, 24)).to(device)
+    replays = (train.train_in_graphs if is_direct else train.train)(
+        model, views, steps=100, batch=512, seed=0
+    )
+    assert train.psnr(model, held_out) > 22
+    if is_direct:
+        assert replays > 90 if device == "cuda" else replays == 0
 
 
+@needs_pytorch("2.1")  # For gloo to broadcast bools.
 def test_two_ranks_keep_one_grid(tmp_path):
-    loopback = "lo0" if sys.platform == "darwin" else "lo"
-    environment = {
-        **os.environ,
-        "GLOO_SOCKET_IFNAME": loopback,
-        "OMP_NUM_THREADS": "1",
-        "CUDA_VISIBLE_DEVICES": "",
-    }
     ranks = [
-        subprocess.Popen([sys.executable, HERE / "rank.py", str(rank), tmp_path], env=environment)
+        subprocess.Popen([sys.executable, HERE / "rank.py", str(rank), tmp_path], env=ON_LOOPBACK)
         for rank in (0, 1)
     ]
     try:
@@ -48,24 +57,19 @@ def test_two_ranks_keep_one_grid(tmp_path):
         assert torch.equal(tensor, second[name]), name
 
 
-@pytest.mark.parametrize(
-    ("version", "paths"),
-    [
-        ("0.3", "cdf contraction grid intersection losses pack ray_marching vol_rendering"),
-        (
-            "0.5",
-            "cameras data_specs estimators.occ_grid estimators.prop_net grid losses pack pdf scan volrend",
-        ),
-    ],
-)
-def test_install_as_nerfacc(version, paths):
-    try:
-        package = marchkit_torch.install_as_nerfacc(version)
-        assert importlib.import_module("nerfacc") is package and package.__version__.startswith(version)
-        for path in paths.split():
-            assert importlib.import_module(f"nerfacc.{path}") is sys.modules[f"{package.__name__}.{path}"]
-        with pytest.raises(RuntimeError, match="another nerfacc"):
-            marchkit_torch.install_as_nerfacc("0.3" if version == "0.5" else "0.5")
-    finally:
-        for name in [name for name in sys.modules if name.split(".")[0] == "nerfacc"]:
-            del sys.modules[name]
+@needs_pytorch("2.1")
+def test_torchrun_keeps_the_grids_identical():
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc_per_node=2",
+    ]
+    script = [HERE.parent / "train.py", "--library=direct", "--device=cpu", "--steps=300"]
+    result = json.loads(
+        subprocess.check_output([*torchrun, *script], env=ON_LOOPBACK, timeout=200).splitlines()[-1]
+    )
+    assert result["ranks"] == 2 and result["grids_identical"]
+    assert 0 < result["occupied"] < 0.5 and result["psnr"] > 22

@@ -4,45 +4,15 @@ import pytest
 import torch
 from marchkit_torch import nerfacc03 as v3
 from marchkit_torch import nerfacc05 as v5
-from support import close
-
-
-def random_inputs(*shape):
-    t_starts = (0.1 + torch.rand(*shape) / 10).cumsum(-1)
-    inputs = (t_starts, t_starts + 0.09, 0.1 + torch.rand(*shape) / 2, torch.rand(*shape, 3), torch.rand(3))
-    return [x.requires_grad_() for x in inputs]
-
-
-def plain_rendering(t_starts, t_ends, source, rgb, background, is_density):
-    alpha = 1 - torch.exp(-source * (t_ends - t_starts)) if is_density else source
-    trans = torch.cat([torch.ones_like(alpha[..., :1]), 1 - alpha[..., :-1]], -1).cumprod(-1)
-    weights = trans * alpha
-    opacity = weights.sum(-1, keepdim=True)
-    depth = (weights * (t_starts + t_ends) / 2).sum(-1, keepdim=True) / opacity
-    return (
-        (weights[..., None] * rgb).sum(-2) + (1 - opacity) * background,
-        opacity,
-        depth,
-        weights,
-        trans,
-        alpha,
-    )
-
-
-def check_with_gradients(outputs, expected, inputs):
-    upstream = [torch.randn_like(output) for output in outputs]
-    for found, wanted in zip(outputs, expected):
-        close(found, wanted.reshape(found.shape))
-    losses = [sum((y.reshape(g.shape) * g).sum() for y, g in zip(ys, upstream)) for ys in (outputs, expected)]
-    for found, wanted in zip(*(torch.autograd.grad(loss, inputs) for loss in losses)):
-        close(found, wanted, gradient=True)
+from support import check_with_gradients, close, needs_pytorch, plain_rendering, random_inputs
 
 
 @pytest.mark.parametrize("is_density", [True, False])
 @pytest.mark.parametrize("layout", ["dense", "packed", "descending"])
 @pytest.mark.parametrize("learned_background", [True, False])
-def test_rendering_and_every_gradient(device, is_density, layout, learned_background):
-    inputs = random_inputs(2, 30, 50)
+@pytest.mark.parametrize("channels", [3, 1, 7])
+def test_rendering_and_every_gradient(device, is_density, layout, learned_background, channels):
+    inputs = random_inputs(2, 30, 50, channels=channels)
     inputs[4].requires_grad_(learned_background)
     t_starts, t_ends, source, rgb = inputs[:4] if layout == "dense" else (x.flatten(0, 2) for x in inputs[:4])
     rays = None if layout == "dense" else torch.arange(60).repeat_interleave(50)
@@ -131,7 +101,14 @@ def test_no_samples_give_the_background_and_zero_gradients(device, n_rays):
     close(v5.accumulate_along_rays(none, None, none.long(), n_rays), torch.zeros(n_rays, 1))
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_inference_with_no_samples_takes_its_channels_from_the_background(device):
+    none = torch.empty(0)
+    with torch.no_grad():
+        colors = v5.rendering(none, none, none.long(), 2, lambda *_: 1 / 0, render_bkgd=torch.ones(5))[0]
+    close(colors, torch.ones(2, 5))
+
+
+@pytest.mark.parametrize("dtype", [pytest.param(torch.float16, marks=needs_pytorch("2.3")), torch.bfloat16])
 def test_autocast_computes_in_float32(device, dtype):
     layer, t = torch.nn.Linear(1, 4), torch.arange(6.0)
 

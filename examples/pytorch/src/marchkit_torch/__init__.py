@@ -1,26 +1,50 @@
-"""nerfacc's interfaces over the marchkit headers: import `nerfacc05` or `nerfacc03` in its place."""
+"""marchkit's ray marching for PyTorch.
 
-from __future__ import annotations
+The names here never wait for the GPU, so a CUDA graph can capture a whole training step. For nerfacc's
+interfaces, import `nerfacc05` or `nerfacc03` from this package.
+"""
 
-import importlib
-import pkgutil
-import sys
-from types import ModuleType
-
+from . import _operators  # noqa: F401  It registers them.
+from ._alias import install_as_nerfacc
+from ._direct.compositing import Composited, composite
+from ._direct.depths import depth_moments, median_depth
+from ._direct.grid import Grid
+from ._direct.marching import Hits, first_hit, march, march_cells, prune_invisible
+from ._direct.points import sample_points
+from ._direct.rays import Rays
+from ._direct.resumable import ResumableBatch
+from ._direct.samples import Report, Samples
+from ._direct.sources import Activated, OpacitySource, activated, from_alpha, from_density
+from ._direct.surfaces import compute_neus_alpha
+from ._direct.volumes import line_integrals
 from ._native import built_with_cuda
 
-__all__ = ["built_with_cuda", "install_as_nerfacc"]
+__version__ = "0.1.0"
 
-_INTERFACES = {"0.3": "nerfacc03", "0.5": "nerfacc05"}
-
-
-def install_as_nerfacc(version: str = "0.5") -> ModuleType:
-    """Makes `import nerfacc`, and imports of its submodules, give this package's "0.3" or "0.5"."""
-    if version not in _INTERFACES:
-        raise ValueError(f"version must be '0.3' or '0.5', got {version!r}")
-    package = importlib.import_module(f"{__name__}.{_INTERFACES[version]}")
-    if sys.modules.setdefault("nerfacc", package) is not package:
-        raise RuntimeError("another nerfacc has been imported already; call install_as_nerfacc() first")
-    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        sys.modules[found.name.replace(package.__name__, "nerfacc")] = importlib.import_module(found.name)
-    return package
+__all__ = [
+    "Activated",
+    "Composited",
+    "Grid",
+    "Hits",
+    "OpacitySource",
+    "Rays",
+    "Report",
+    "ResumableBatch",
+    "Samples",
+    "__version__",
+    "activated",
+    "built_with_cuda",
+    "composite",
+    "compute_neus_alpha",
+    "depth_moments",
+    "first_hit",
+    "from_alpha",
+    "from_density",
+    "install_as_nerfacc",
+    "line_integrals",
+    "march",
+    "march_cells",
+    "median_depth",
+    "prune_invisible",
+    "sample_points",
+]

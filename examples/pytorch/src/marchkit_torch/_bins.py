@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import _plain
+from ._autograd import needs_replay, replay
 from ._layout import Layout
 from ._native import Function, random_counter, scratch, size_function
-from ._shortcuts import once_differentiable
 
 _resampled_offsets = Function("resampled_offsets")
 _resample_centers = Function("resample_centers")
@@ -91,9 +92,10 @@ class Interlevel(torch.autograd.Function):
         return loss
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Any:
         inputs = ctx.saved_tensors
+        if needs_replay(upstream):
+            return replay(ctx, _plain.interlevel, inputs, [upstream])
         gradient = torch.empty_like(inputs[3])
         _interlevel_backward(gradient, *_interlevel_words(*inputs), upstream.contiguous(), gradient)
         return None, None, None, gradient

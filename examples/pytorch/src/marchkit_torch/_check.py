@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,14 +18,19 @@ def shaped(name: str, value: Any, shape: Sequence[int] | None = None, beside: Te
         raise TypeError(f"{name} must be a tensor, got {type(value).__name__}")
     if shape is not None and value.shape != shape:
         given = tuple(value.shape)
-        if len(given) != len(shape) or any(n not in (-1, size) for n, size in zip(shape, given)):
+        if len(given) != len(shape) or any(n != -1 and n != size for n, size in zip(shape, given)):
             raise ValueError(f"{name} must have shape {str(tuple(shape)).replace('-1', 'n')}, got {given}")
-    if beside is not None:
-        if value.device != beside.device:
-            raise ValueError(f"{name} is on {value.device}, but the other tensors are on {beside.device}")
-    elif not value.is_cuda and value.device.type != "cpu":
-        raise ValueError(f"{name} must be on the CPU or a CUDA device, got {value.device}")
+    if beside is not None and value.device != beside.device:
+        raise ValueError(f"{name} is on {value.device}, but the other tensors are on {beside.device}")
     return value
+
+
+def channels(name: str, value: Any, rows: Sequence[int], beside: Tensor) -> int:
+    """The size of the one axis that `value` has after those of `rows`."""
+    shape = shaped(name, value, None, beside).shape
+    if not shape or shape[:-1] != rows:
+        shaped(name, value, (*rows, -1))
+    return shape[-1]
 
 
 def floats(
@@ -34,21 +38,17 @@ def floats(
     value: Any,
     shape: Sequence[int] | None = None,
     beside: Tensor | None = None,
-    doubles: bool = False,
     strided_dims: int = 0,
 ) -> Tensor:
-    """As contiguous float32. `doubles` admits float64, for the calls in which nerfacc does.
-
-    A tensor with exactly `strided_dims` dimensions keeps its strides, for a caller that passes them on.
-    """
+    """As single() gives it, for a call that only a kernel can do."""
     tensor = shaped(name, value, shape, beside)
-    if tensor.dtype is not _FLOAT32:
-        if doubles and tensor.dtype is torch.float64:
-            warnings.warn(f"{name} is float64, but marchkit computes in float32", stacklevel=3)
-        elif tensor.dtype not in _HALVES:
-            raise TypeError(f"{name} must be float32, float16 or bfloat16, got {tensor.dtype}")
-        tensor = tensor.float()
-    return tensor if tensor.dim() == strided_dims else tensor.contiguous()
+    if beside is None and not (tensor.is_cuda or tensor.is_cpu):
+        raise ValueError(f"{name} must be on the CPU or a CUDA device, got {tensor.device}")
+    if tensor.dtype is _FLOAT32 and tensor.is_contiguous():
+        return tensor
+    if tensor.dtype is not _FLOAT32 and tensor.dtype not in _HALVES:
+        raise TypeError(f"{name} must be float32, float16 or bfloat16, got {tensor.dtype}")
+    return single(tensor, strided_dims)
 
 
 def integers(name: str, value: Any, shape: Sequence[int], beside: Tensor | None = None) -> Tensor:
@@ -58,11 +58,17 @@ def integers(name: str, value: Any, shape: Sequence[int], beside: Tensor | None 
     return tensor
 
 
-def bools(name: str, value: Any, shape: Sequence[int] | None, beside: Tensor | None = None) -> Tensor:
+def exact(
+    name: str, value: Any, dtype: torch.dtype, shape: Sequence[int] | None, beside: Tensor | None = None
+) -> Tensor:
     tensor = shaped(name, value, shape, beside)
-    if tensor.dtype is not torch.bool:
-        raise TypeError(f"{name} must be bool, got {tensor.dtype}")
+    if tensor.dtype is not dtype:
+        raise TypeError(f"{name} must be {str(dtype).removeprefix('torch.')}, got {tensor.dtype}")
     return tensor
+
+
+def bools(name: str, value: Any, shape: Sequence[int] | None, beside: Tensor | None = None) -> Tensor:
+    return exact(name, value, torch.bool, shape, beside)
 
 
 def count(name: str, value: Any, least: int = 0) -> int:
@@ -70,6 +76,29 @@ def count(name: str, value: Any, least: int = 0) -> int:
     if number != value or not least <= number < 2**31:
         raise ValueError(f"{name} must be an integer from {least} to 2**31 - 1, got {value}")
     return number
+
+
+def number(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise TypeError(f"{name} must be one number, got {value!r}") from error
+
+
+def single(tensor: Tensor, strided_dims: int = 0) -> Tensor:
+    """As contiguous float32. With exactly `strided_dims` dimensions it keeps its strides, to be passed on."""
+    if tensor.dtype is not _FLOAT32:
+        tensor = tensor.float()
+    return tensor if tensor.dim() == strided_dims else tensor.contiguous()
+
+
+def widened(tensor: Tensor) -> Tensor:
+    return tensor.float() if tensor.dtype in _HALVES else tensor
+
+
+def narrowed(result: Tensor, dtype: torch.dtype) -> Tensor:
+    """Gives a float32 result its result_dtype(). Any other is what PyTorch's arithmetic made it."""
+    return result.to(dtype) if dtype is not _FLOAT32 and result.dtype is _FLOAT32 else result
 
 
 def result_dtype(*inputs: Tensor | None) -> torch.dtype:

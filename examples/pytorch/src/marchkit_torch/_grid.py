@@ -9,14 +9,15 @@ from typing import Any, Callable, NamedTuple
 import torch
 from torch import Tensor
 
-from . import _check
+from . import _check, _modes
 from ._memo import Memo
-from ._native import Function, scratch, size_function
+from ._native import NO_ACTIVATION, Function, scratch, size_function
 
 _grid_sizes = Function("grid_sizes")
-_build_grid = Function("build_grid")
-_draw_grid_points = Function("draw_grid_points")
-_apply_grid_values = Function("apply_grid_values")
+build_grid = Function("build_grid")
+_export_grid = Function("export_grid")
+draw_grid_points = Function("draw_grid_points")
+apply_grid_values = Function("apply_grid_values")
 _mark_invisible_cells = Function("mark_invisible_cells")
 _camera_bytes = size_function("camera_bytes", 1)
 
@@ -41,7 +42,11 @@ def sizes_of(shape: Shape) -> Sizes:
 def first_box(name: str, boxes: Tensor) -> tuple[float, ...]:
     """The first of a cascade's boxes, on the host. This waits once for each new or edited tensor."""
     box = _boxes.get(boxes)
+    if box is not None and _modes.is_capturing(boxes):
+        same = torch.stack([now == then for now, then in zip(boxes.reshape(-1)[:6], box)]).all()
+        _modes.require(same, f"{name} has changed since the CUDA graph was captured; capture it again")
     if box is None:
+        _modes.require_eager()
         given = boxes.detach().reshape(-1, 6).cpu().double()
         if len(given) == 0 or not bool(given.isfinite().all() and (given[0, :3] < given[0, 3:]).all()):
             raise ValueError(f"{name} must be finite, with each minimum below its maximum")
@@ -71,8 +76,15 @@ def packed(shape: Shape, cells: Tensor) -> tuple[Any, ...]:
     Packed anew each time, since PyTorch does not count edits through `.data`, NumPy or a collective.
     """
     bits = cells.new_empty(sizes_of(shape).words, dtype=torch.int64)
-    _build_grid(cells, *shape, bits, cells.contiguous())
+    build_grid(cells, *shape, bits, cells.contiguous())
     return (*shape, bits)
+
+
+def unpacked(shape: Shape, bits: Tensor) -> Tensor:
+    """(levels, x, y, z) bools."""
+    cells = bits.new_empty(shape[7:], dtype=torch.bool)
+    _export_grid(bits, *shape, bits, cells)
+    return cells
 
 
 def mean_of(occs: Tensor) -> Tensor:
@@ -81,6 +93,13 @@ def mean_of(occs: Tensor) -> Tensor:
 
 def _state(shape: Shape, cells: Tensor, values: Tensor, marks: Tensor | None) -> tuple[Any, ...]:
     return (*packed(shape, cells), values, marks, cells.new_zeros(1, dtype=torch.int64), values.new_empty(1))
+
+
+def field_results(name: str, results: Any, points: Tensor) -> Tensor:
+    found = _check.shaped(f"the result of {name}", results, None, points)
+    if found.shape not in ((len(points),), (len(points), 1)):
+        raise ValueError(f"{name} must return shape ({len(points)}, 1), got {tuple(found.shape)}")
+    return found.reshape(-1)
 
 
 def updated(
@@ -100,28 +119,24 @@ def updated(
     sizes = sizes_of(shape)
     values = torch.where(occs > 0, occs, torch.zeros_like(occs)).float().contiguous()  # NaN becomes 0.
     state = _state(shape, cells, values, marks)
-    options = (decay, threshold, warming_up, seed)
+    options = (decay, threshold, 1.0, warming_up, seed)
     memory = scratch(cells, sizes.update_bytes)
 
     capacity = cells.numel() if warming_up else sizes.points_after_warmup
     points, visited = values.new_empty((capacity, 3)), values.new_empty(capacity, dtype=torch.int32)
     drawn = visited.new_empty(1)
-    _draw_grid_points(cells, *state, *options, capacity, points, visited, drawn, *memory)
+    draw_grid_points(cells, *state, *options, capacity, points, visited, drawn, *memory)
     n = int(drawn)
 
     # At most a level's worth at a time, which is what fields written for nerfacc have room for.
     results, per_level = values.new_empty(n), cells.shape[-3:].numel()
     for first in range(0, n, per_level):
         part = points[first : min(first + per_level, n)]
-        found = _check.shaped("the result of occ_eval_fn", field(part), None, cells)
-        if found.shape not in ((len(part),), (len(part), 1)):
-            raise ValueError(f"occ_eval_fn must return shape ({len(part)}, 1), got {tuple(found.shape)}")
-        results[first : first + len(part)] = found.reshape(-1)
+        results[first : first + len(part)] = field_results("occ_eval_fn", field(part), part)
 
-    occupied = cells.new_empty(cells.shape)
-    _apply_grid_values(cells, *state, *options, n, visited, results, occupied, *memory)
+    apply_grid_values(cells, *state, *options, n, visited, None, results, *NO_ACTIVATION, *memory)
     occs.copy_(values if marks is None else torch.where(marks, occs.float(), values))
-    return occupied
+    return unpacked(shape, state[len(shape)]).view(cells.shape)
 
 
 def invisible(shape: Shape, cells: Tensor, cameras: Tensor, size: Sequence[int], near_plane: float) -> Tensor:

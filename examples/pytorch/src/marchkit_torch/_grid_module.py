@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from . import _check
+from . import _check, _modes
 
 
 class DeviceModule(torch.nn.Module):
@@ -32,6 +31,10 @@ class GridModule(DeviceModule):
     _last_update: tuple[int, int] | None = None
 
     def __getattr__(self, name: str) -> Any:
+        # Module's own search comes to the buffers last, and each march reads two.
+        buffers = self.__dict__.get("_buffers", ())
+        if name in buffers:
+            return buffers[name]
         # Made on demand: as buffers they would take 32 bytes a cell, and DDP would broadcast them each step.
         if name == "grid_indices":
             return torch.arange(int(self.resolution.prod()), device=self.device)
@@ -57,7 +60,7 @@ class GridModule(DeviceModule):
 
     def _warn_if_untouched(self, cells: Tensor) -> None:
         if self._last_update is None and not bool(cells.any()):
-            warnings.warn("the grid is empty and has never been updated, so no ray has samples", stacklevel=3)
+            _modes.warn("the grid is empty and has never been updated, so no ray has samples")
 
 
 def parse_resolution(resolution: Any) -> Tensor:

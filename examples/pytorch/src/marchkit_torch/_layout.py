@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Union
 
 import torch
 from torch import Tensor
 
-from . import _check
+from . import _check, _modes, _plain
 from ._memo import Memo
 from ._native import Function, scratch, size_function
+from ._plain import PlainLayout
+from ._shortcuts import allocator, outside_inference
 
 _offsets_from_ray_indices = Function("offsets_from_ray_indices")
 _offsets_from_packed_info = Function("offsets_from_packed_info")
@@ -50,6 +52,16 @@ class Layout:
             return None, 0
         return scratch(on, _segment_bytes(self.rays, self.samples))
 
+    def plain(self) -> PlainLayout:
+        """In this layout's own order, so still between take() and restore()."""
+        if self.offsets is None:
+            return PlainLayout()
+        rows = torch.arange(self.samples, dtype=torch.int32, device=self.offsets.device)
+        indices = torch.searchsorted(self.offsets, rows, right=True) - 1
+        return PlainLayout(indices, self.rays, min(self.longest_ray, self.samples))
+
+
+AnyLayout = Union[Layout, PlainLayout]
 
 _layouts: Memo[Layout] = Memo()
 
@@ -59,21 +71,32 @@ def remember(ray_indices: Tensor, layout: Layout) -> None:
     _layouts.put(ray_indices, layout)
 
 
-def dense(name: str, values: Tensor) -> Layout:
-    if values.dim() == 0:
-        raise ValueError(f"{name} must have at least one dimension")
+def dense(values: Tensor) -> Layout:
     return Layout(None, math.prod(values.shape[:-1]), values.numel())
+
+
+def _find_offsets(function: Function, source: Tensor, rays: int, samples: int) -> Tensor:
+    """The offsets, then the report's two flags, so that one copy brings all that the host needs."""
+    memory = source.new_empty(rays + 3, dtype=torch.int32)
+    function(source, source.long().contiguous(), samples, memory, rays, memory[rays + 1 :])
+    return memory
 
 
 def _convert(function: Function, name: str, source: Tensor, rays: int, samples: int) -> tuple[Layout, bool]:
     """The layout, and whether its rays cover the rows in order. This waits."""
-    # The two flags of the report follow the offsets, so that one copy brings all that the host needs.
-    memory = source.new_empty(rays + 3, dtype=torch.int32)
-    function(source, source.long().contiguous(), samples, memory, rays, memory[rays + 1 :])
+    memory = _find_offsets(function, source, rays, samples)
     first, last, unsorted, out_of_range = torch.cat([memory[:1], memory[rays:]]).tolist()
     if out_of_range:
         raise ValueError(f"{name} has an entry out of range for {rays} rays and {samples} samples")
     return Layout(memory[: rays + 1], rays, samples), not unsorted and first == 0 and last == samples
+
+
+def _captured(function: Function, name: str, source: Tensor, rays: int, samples: int) -> Layout:
+    """A graph may be replayed on other contents, so it uses nothing remembered and converts each time."""
+    memory = _find_offsets(function, source, rays, samples)
+    in_order = (memory[0] == 0) & (memory[rays] == samples) & ~memory[rays + 1 :].bool().any()
+    _modes.require(in_order, f"in a CUDA graph, {name} must be in range and cover the samples in order")
+    return Layout(memory[: rays + 1], rays, samples)
 
 
 def rays_named(ray_indices: Tensor) -> int:
@@ -86,6 +109,10 @@ def from_ray_indices(
     """For the rows of `beside`. Unless `any_order`, each ray's samples must be next to each other."""
     samples = beside.shape[0]
     indices = _check.integers(name, ray_indices, (samples,), beside)
+    if _modes.is_capturing(indices):
+        if n_rays is None:  # Counting them would wait. There are no more rays with samples than samples.
+            indices, n_rays = (indices.diff(prepend=indices[:1]) != 0).cumsum(0), samples
+        return _captured(_offsets_from_ray_indices, name, indices, _check.count("n_rays", n_rays), samples)
     layout = _layouts.get(indices)
     if layout is None or (n_rays is not None and n_rays != layout.rays):
         rays = _check.count("n_rays", rays_named(indices) if n_rays is None else n_rays)
@@ -93,7 +120,7 @@ def from_ray_indices(
         if not in_order:
             ascending, order = torch.sort(indices, stable=True)
             layout, _ = _convert(_offsets_from_ray_indices, name, ascending, rays, samples)
-            layout.order = order
+            layout.order = outside_inference(order.clone)
             layout.interleaved = bool(((ascending.diff() == 0) & (order.diff() != 1)).any())
         _layouts.put(indices, layout)
     if layout.interleaved and not any_order:
@@ -103,6 +130,8 @@ def from_ray_indices(
 
 def from_packed_info(packed_info: Any, rows: int, beside: Tensor | None, name: str = "packed_info") -> Layout:
     info = _check.integers(name, packed_info, (-1, 2), beside)
+    if _modes.is_capturing(info):
+        return _captured(_offsets_from_packed_info, name, info, info.shape[0], rows)
     layout = _layouts.get(info)
     if layout is not None and layout.rows == rows:
         return layout
@@ -113,25 +142,51 @@ def from_packed_info(packed_info: Any, rows: int, beside: Tensor | None, name: s
         samples = _check.count(f"the sum of the counts in {name}", int(offsets[-1]))
         layout = Layout(offsets.int(), info.shape[0], samples)
         shifts = (starts - offsets[:-1])[ray_indices_of(layout)]
-        layout.order, layout.rows = torch.arange(samples, device=info.device) + shifts, rows
+        order = torch.arange(samples, device=info.device) + shifts
+        layout.order, layout.rows = outside_inference(order.clone), rows
     return _layouts.put(info, layout)
 
 
-def resolve(name: str, values: Tensor, packed_info: Any, ray_indices: Any, n_rays: Any) -> Layout:
+def _must_be_plain(tensor: Tensor) -> bool:
+    return _modes.is_traced() or not _modes.has_memory(tensor)
+
+
+def by_ray_indices(
+    ray_indices: Any, n_rays: Any, beside: Tensor, name: str = "ray_indices", any_order: bool = False
+) -> AnyLayout:
+    """from_ray_indices(), for a call that _plain.py has too."""
+    # Only a wait could tell a graph whether indices that may be in any order need sorting.
+    if _must_be_plain(beside) or (any_order and _modes.is_capturing(beside)):
+        return PlainLayout(_check.integers(name, ray_indices, (beside.shape[0],), beside), n_rays)
+    return from_ray_indices(ray_indices, n_rays, beside, name, any_order)
+
+
+def by_packed_info(packed_info: Any, beside: Tensor) -> AnyLayout:
+    """from_packed_info(), for a call that _plain.py has too."""
+    if _must_be_plain(beside):
+        return PlainLayout(_check.integers("packed_info", packed_info, (-1, 2), beside), packed_info.shape[0])
+    return from_packed_info(packed_info, beside.shape[0], beside)
+
+
+def resolve(
+    name: str, values: Tensor, packed_info: Any = None, ray_indices: Any = None, n_rays: Any = None
+) -> AnyLayout:
     """The layout of one value per sample: packed if either description is given, else by the last axis."""
     if packed_info is None and ray_indices is None:
-        return dense(name, values)
+        if values.dim() == 0:
+            raise ValueError(f"{name} must have at least one dimension")
+        return PlainLayout() if _must_be_plain(values) else dense(values)
     if values.dim() != 1:
         raise ValueError(f"{name} must have shape (n,) when packed, got {tuple(values.shape)}")
     if packed_info is not None:
-        return from_packed_info(packed_info, values.shape[0], values)
-    return from_ray_indices(ray_indices, n_rays, values)
+        return by_packed_info(packed_info, values)
+    return by_ray_indices(ray_indices, n_rays, values)
 
 
 def ray_indices_of(layout: Layout) -> Tensor:
     """Of a packed layout, in its own order."""
     assert layout.offsets is not None
-    indices = layout.offsets.new_empty(layout.samples, dtype=torch.int64)
+    indices = outside_inference(allocator(layout.offsets), (layout.samples,), torch.int64)
     _ray_indices(indices, *layout.words, indices)
     if layout.order is None:
         _layouts.put(indices, layout)
@@ -141,16 +196,19 @@ def ray_indices_of(layout: Layout) -> Tensor:
 def packed_info_of(layout: Layout, dtype: torch.dtype = torch.int64) -> Tensor:
     """Of a packed layout without an order."""
     assert layout.offsets is not None
-    info = layout.offsets.new_empty((layout.rays, 2), dtype=torch.int64)
+    info = outside_inference(allocator(layout.offsets), (layout.rays, 2), torch.int64)
     _packed_info(info, *layout.words, info)
-    info = info.to(dtype)
+    info = outside_inference(info.to, dtype)
     _layouts.put(info, layout)
     return info
 
 
 def pack_info(ray_indices: Any, n_rays: Any, dtype: torch.dtype | None = None) -> Tensor:
     indices = _check.integers("ray_indices", ray_indices, (-1,))
-    layout = from_ray_indices(indices, rays_named(indices) if n_rays is None else n_rays, indices)
+    rays = rays_named(indices) if n_rays is None else n_rays
+    if _must_be_plain(indices):
+        return _plain.pack_info(indices, rays).to(dtype or indices.dtype)
+    layout = from_ray_indices(indices, rays, indices)
     if layout.order is not None:
         raise ValueError("ray_indices is not sorted")
     return packed_info_of(layout, dtype or indices.dtype)

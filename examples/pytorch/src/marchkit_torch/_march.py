@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-import warnings
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 import torch
 from torch import Tensor
 
-from . import _check, _grid
+from . import _check, _grid, _modes
 from ._layout import Layout, remember
 from ._native import Function, random_seed, scratch, size_function
-from ._shortcuts import allocator
+from ._shortcuts import allocator, outside_inference
 
 _march = Function("march")
 _march_cells = Function("march_cells")
 _prune_invisible = Function("prune_invisible")
 _shared_edges = Function("shared_edges")
-_march_bytes = size_function("march_bytes", 1)
-_prune_bytes = size_function("prune_bytes", 2)
+march_bytes = size_function("march_bytes", 1)
+prune_bytes = size_function("prune_bytes", 2)
 _edges_bytes = size_function("edges_bytes", 1)
 
 NO_CAP = 2**22
@@ -30,25 +29,27 @@ _samples_per_ray: dict[tuple[float, float], float] = {}
 _LARGEST_GUESS = 2**22
 
 
-class Samples(NamedTuple):
-    layout: Layout
-    ray_indices: Tensor
-    t_starts: Tensor
-    t_ends: Tensor
+class Samples:
+    __slots__ = ("layout", "ray_indices", "t_ends", "t_starts")
+
+    def __init__(self, layout: Layout, arrays: tuple[Tensor, Tensor, Tensor]) -> None:
+        """`arrays` may have room for more samples than `layout` has."""
+        self.layout, n = layout, layout.samples
+        self.ray_indices, self.t_starts, self.t_ends = (
+            arrays[0].resize_(n),
+            arrays[1].resize_(n),
+            arrays[2].resize_(n),
+        )
 
     def for_the_caller(self) -> tuple[Tensor, Tensor, Tensor]:
         remember(self.ray_indices, self.layout)
-        return self[1:]
+        return self.ray_indices, self.t_starts, self.t_ends
 
 
 def _arrays(empty: Callable[..., Tensor], n: int) -> tuple[Tensor, Tensor, Tensor]:
     """Room for ray indices, t_starts and t_ends."""
-    return empty((n,), torch.int64), empty((n,)), empty((n,))
-
-
-def _cut_to(layout: Layout, arrays: tuple[Tensor, Tensor, Tensor]) -> Samples:
-    n = layout.samples
-    return Samples(layout, arrays[0].resize_(n), arrays[1].resize_(n), arrays[2].resize_(n))
+    shape = (n,)
+    return outside_inference(empty, shape, torch.int64), empty(shape), empty(shape)
 
 
 def source_words(source: Tensor, is_density: bool) -> tuple[Tensor, int, bool]:
@@ -56,27 +57,33 @@ def source_words(source: Tensor, is_density: bool) -> tuple[Tensor, int, bool]:
     return source, source.stride(0) if source.dim() == 1 else 1, is_density
 
 
-def checked_rays(rays_o: Any, rays_d: Any) -> tuple[Tensor, Tensor]:
-    origins = _check.floats("rays_o", rays_o)
+def checked_rays(
+    rays_o: Any, rays_d: Any, names: tuple[str, str] = ("rays_o", "rays_d")
+) -> tuple[Tensor, Tensor]:
+    origins = _check.floats(names[0], rays_o)
     if origins.dim() != 2 or origins.shape[1] != 3:
-        raise ValueError(f"rays_o must have shape (n, 3), got {tuple(origins.shape)}")
-    return origins, _check.floats("rays_d", rays_d, origins.shape, origins)
+        raise ValueError(f"{names[0]} must have shape (n, 3), got {tuple(origins.shape)}")
+    return origins, _check.floats(names[1], rays_d, origins.shape, origins)
 
 
-def bound(name: str, each: Any, plane: Any, origins: Tensor, lower: bool) -> tuple[Tensor | None, float]:
-    """The words of the tighter of a bound for each ray and a plane for all. Either may be None."""
-    limit = float(plane) if plane is not None else -math.inf if lower else math.inf
-    if each is None:
-        return None, limit
-    if not isinstance(each, Tensor):
-        return None, max(float(each), limit) if lower else min(float(each), limit)
-    rays = origins.shape[0]
-    values = _check.floats(
-        name, each.detach().reshape(1).expand(rays) if each.numel() == 1 else each.detach(), (rays,), origins
-    )
-    if plane is not None:
-        values = values.clamp_min(limit) if lower else values.clamp_max(limit)
-    return values, limit
+def bound(origins: Tensor, lower: bool, **given: Any) -> tuple[Tensor | None, float]:
+    """The words of the tightest of these bounds on t. Each is None, a number, or one for each ray."""
+    each: Tensor | None = None
+    limit: float | None = None
+    for name, value in given.items():
+        if type(value) is float and limit is None:
+            limit = value
+        elif isinstance(value, Tensor) and (value.numel() != 1 or value.device == origins.device):
+            rays = (origins.shape[0],)
+            values = value.detach().reshape(1).expand(rays) if value.numel() == 1 else value.detach()
+            values = _check.single(_check.shaped(name, values, rays, origins))
+            each = values if each is None else each.maximum(values) if lower else each.minimum(values)
+        elif value is not None:
+            plane = _check.number(name, value)
+            limit = plane if limit is None else max(plane, limit) if lower else min(plane, limit)
+    if limit is None:
+        return each, -math.inf if lower else math.inf
+    return None if each is None else each.clamp_min(limit) if lower else each.clamp_max(limit), limit
 
 
 def march(
@@ -92,19 +99,19 @@ def march(
     mask: Tensor | None = None,
 ) -> Samples:
     """`bounds` is two results of bound(). A step that is not positive gives one sample for each cell."""
-    rays = origins.shape[0]
+    rays, step, cone_angle = origins.shape[0], float(step), float(cone_angle)
     ray_words = (rays, origins, directions, *bounds, mask)
     empty = allocator(origins)
     offsets = empty((rays + 1,), torch.int32)
     if step <= 0:
         call, capacity = _march_cells, 0
-        first = again = (*ray_words, *_grid.packed(shape, cells), cap, *scratch(origins, _march_bytes(rays)))
+        first = again = (*ray_words, *_grid.packed(shape, cells), cap, *scratch(origins, march_bytes(rays)))
     else:
         call, capacity = _march, int(1.25 * rays * _samples_per_ray.get((step, cone_angle), 0.0))
         capacity = capacity if capacity <= _LARGEST_GUESS else 0
-        memory = scratch(origins, 8 * _grid.sizes_of(shape).words + _march_bytes(rays))
+        memory = scratch(origins, 8 * _grid.sizes_of(shape).words + march_bytes(rays))
         seed = random_seed(origins) if stratified else -1
-        task = (*ray_words, *shape, step, cone_angle, cap, seed, *memory)
+        task = (*ray_words, *shape, step, cone_angle, math.inf, False, cap, seed, None, *memory)
         first, again = (*task, cells.contiguous()), (*task, None)
 
     arrays = _arrays(empty, capacity)
@@ -117,10 +124,10 @@ def march(
         _samples_per_ray.clear()
     _samples_per_ray[step, cone_angle] = n / max(rays, 1)
     if too_long:
-        warnings.warn("rays were cut short after 2**22 steps; narrow their near and far planes", stacklevel=3)
+        _modes.warn("rays were cut short after 2**22 steps; narrow their near and far planes")
     if too_fine:
-        warnings.warn("rays were cut short where the step is too small for float32", stacklevel=3)
-    return _cut_to(layout, arrays)
+        _modes.warn("rays were cut short where the step is too small for float32")
+    return Samples(layout, arrays)
 
 
 def alpha_threshold(alpha_thre: float) -> float:
@@ -138,17 +145,18 @@ def prune(
 ) -> Samples:
     _, rays, n, longest = samples.layout.words
     # The user's callback has had these tensors, and the kernel trusts their size.
-    for tensor in samples[1:]:
+    given = (samples.ray_indices, samples.t_starts, samples.t_ends)
+    for tensor in given:
         if tensor.numel() != n:
             raise ValueError("sigma_fn and alpha_fn must not resize their arguments")
     empty = allocator(source)
     offsets = empty((rays + 1,), torch.int32)
     arrays = _arrays(empty, n)
     options = (early_stop_eps, alpha_threshold(alpha_thre), alpha_thre_cap)
-    memory = scratch(source, _prune_bytes(rays, n))
-    inputs = (*samples.layout.words, *samples[1:], *source_words(source, is_density))
+    memory = scratch(source, prune_bytes(rays, n))
+    inputs = (*samples.layout.words, *given, *source_words(source, is_density))
     kept = _prune_invisible.ask(source, *inputs, *options, offsets, rays, n, longest, *arrays, *memory)[0]
-    return _cut_to(Layout(offsets, rays, kept, longest), arrays)
+    return Samples(Layout(offsets, rays, kept, longest), arrays)
 
 
 def shared_edges(layout: Layout, t_starts: Tensor, t_ends: Tensor) -> tuple[Layout, Tensor, Tensor, Tensor]:

@@ -11,22 +11,24 @@ from typing import Any, Callable
 import torch
 from torch import Tensor
 
+from . import _modes
 from ._shortcuts import allocator, current_stream
 
-_CPU = torch.device("cpu")
-_Reply = ctypes.c_int64 * 5
+# The words of an activation are its kind and its bias.
+NO_ACTIVATION = (0, 0.0)
+_Reply, _read_reply = ctypes.c_int64 * 5, struct.Struct("5q").unpack
 
 
-def _load() -> ctypes.CDLL:
-    name = "libmarchkit.dll" if sys.platform == "win32" else "libmarchkit.so"
+def built(name: str) -> Path:
+    """A file or folder that the package's build made."""
     # An editable install has two folders: the sources and the build's.
     for folder in sys.modules["marchkit_torch"].__path__:
         if (Path(folder) / name).exists():
-            return ctypes.CDLL(str(Path(folder) / name))
+            return Path(folder) / name
     raise ImportError(f"marchkit_torch has no {name}; build it with: pip install ./examples/pytorch")
 
 
-_library = _load()
+_library = ctypes.CDLL(str(built("libmarchkit.dll" if sys.platform == "win32" else "libmarchkit.so")))
 
 
 def place_of(tensor: Tensor) -> tuple[int, int]:
@@ -34,7 +36,7 @@ def place_of(tensor: Tensor) -> tuple[int, int]:
     if tensor.is_cuda:
         index = tensor.get_device()
         return index, current_stream(index)
-    if tensor.device != _CPU:
+    if not tensor.is_cpu:
         raise ValueError(f"tensors must be on the CPU or a CUDA device, got {tensor.device}")
     return -1, 0
 
@@ -52,8 +54,8 @@ class Function:
         self._pack = struct.Struct(words).pack
         self._pointers = [i for i, code in enumerate(words) if code == "P"]
 
-    def __call__(self, on: Tensor, *arguments: Any, reply: Any = None) -> None:
-        words: list[Any] = [*place_of(on), *arguments]
+    def _run(self, words: list[Any], reply: Any) -> None:
+        _modes.require_eager()
         for i in self._pointers:
             tensor = words[i]
             words[i] = 0 if tensor is None else tensor.data_ptr()
@@ -61,11 +63,24 @@ class Function:
         if failure is not None:
             raise (ValueError if failure[:1] == b"V" else RuntimeError)(failure[1:].decode())
 
-    def ask(self, on: Tensor, *arguments: Any) -> list[int]:
+    def __call__(self, on: Tensor, *arguments: Any) -> None:
+        self._run([*place_of(on), *arguments], None)
+
+    def ask(self, on: Tensor, *arguments: Any) -> tuple[int, ...]:
         """For a function that waits for its report and replies with five integers."""
+        if _modes.is_capturing(on):
+            raise RuntimeError(
+                "this call waits for the size of its result, so a CUDA graph cannot capture it; "
+                "marchkit_torch.march() and its companions never wait"
+            )
         reply = _Reply()
-        self(on, *arguments, reply=reply)
-        return reply[:]
+        self._run([*place_of(on), *arguments], reply)
+        return _read_reply(reply)
+
+
+def for_each_source(name: str) -> dict[bool, Function]:
+    """The two forms of a function that takes an activated source, by whether that is density."""
+    return {True: Function(f"{name}_density"), False: Function(f"{name}_alpha")}
 
 
 def size_function(name: str, arguments: int) -> Callable[..., int]:
@@ -87,9 +102,9 @@ def random_counter(on: Tensor, wanted: bool) -> Tensor | None:
 
 def random_seed(on: Tensor) -> int:
     """The same on the host, which saves a launch in a call that no graph can capture anyway."""
-    if not on.is_cuda:
+    generator = torch.cuda.default_generators[on.get_device()] if on.is_cuda else None
+    if generator is None or not hasattr(generator, "get_offset"):  # That came with PyTorch 2.1.
         return int(on.new_empty(1, dtype=torch.int64).random_())
-    generator = torch.cuda.default_generators[on.get_device()]
     offset = generator.get_offset()
     generator.set_offset(offset + 4)  # PyTorch's offsets are multiples of 4.
     return (generator.initial_seed() * 0x9E3779B97F4A7C15 + offset) % 2**63

@@ -7,11 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _check
-from ._composite import room_for
-from ._layout import Layout, ray_indices_of
+from . import _check, _modes, _plain
+from ._autograd import needs_replay, replay, room_for
+from ._layout import AnyLayout, Layout, ray_indices_of
 from ._native import Function
-from ._shortcuts import once_differentiable
 
 _scan = Function("scan")
 _scan_backward = Function("scan_backward")
@@ -23,22 +22,42 @@ _to_padded = Function("to_padded")
 _from_padded = Function("from_padded")
 
 
+def run_scan(values: Tensor, layout: Layout, product: bool, inclusive: bool) -> Tensor:
+    output = torch.empty_like(values)
+    _scan(values, *layout.words, product, inclusive, values, output, *layout.scratch(values))
+    return output
+
+
+def run_scan_backward(
+    values: Tensor | None, layout: Layout, product: bool, inclusive: bool, upstream: Tensor
+) -> Tensor:
+    gradient = upstream.new_empty(upstream.shape)
+    arrays = (values, upstream.contiguous(), gradient)
+    _scan_backward(upstream, *layout.words, product, inclusive, *arrays, *layout.scratch(upstream))
+    return gradient
+
+
+def _any_input(shape: Any, beside: Tensor) -> Tensor:
+    """For the replay of a linear function, which saves no input since its gradient depends on none."""
+    return torch.zeros(shape, dtype=beside.dtype, device=beside.device, requires_grad=True)
+
+
 class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, values: Tensor, layout: Layout, product: bool, inclusive: bool) -> Any:
-        output = torch.empty_like(values)
-        ctx.layout, ctx.kind = layout, (product, inclusive)
-        _scan(values, *layout.words, *ctx.kind, values, output, *layout.scratch(values))
+        ctx.plan = (layout, product, inclusive)
         ctx.save_for_backward(values if product else None)
-        return output
+        return run_scan(values, layout, product, inclusive)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Any:
-        gradient = upstream.new_empty(upstream.shape)
-        arrays = (*ctx.saved_tensors, upstream.contiguous(), gradient)
-        _scan_backward(upstream, *ctx.layout.words, *ctx.kind, *arrays, *ctx.layout.scratch(upstream))
-        return gradient, None, None, None
+        (values,), (layout, product, inclusive) = ctx.saved_tensors, ctx.plan
+        if needs_replay(upstream):
+            inputs = [values if product else _any_input(upstream.shape, upstream)]
+            return replay(
+                ctx, lambda x: _plain.scan(x, layout.plain(), product, inclusive), inputs, [upstream]
+            )
+        return run_scan_backward(values, layout, product, inclusive, upstream), None, None, None
 
 
 class _Accumulate(torch.autograd.Function):
@@ -53,9 +72,10 @@ class _Accumulate(torch.autograd.Function):
         return sums
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Any:
         weights, values = inputs = ctx.saved_tensors
+        if needs_replay(upstream):
+            return replay(ctx, lambda w, v: _plain.accumulate(w, v, ctx.layout.plain()), inputs, [upstream])
         gradients = room_for(inputs, ctx.needs_input_grad)
         arrays = (weights, values, values.shape[-1], upstream.contiguous(), *gradients)
         _accumulate_backward(values, *ctx.layout.words, *arrays)
@@ -67,18 +87,30 @@ class _Distortion(torch.autograd.Function):
     def forward(ctx: Any, weights: Tensor, t_starts: Tensor, t_ends: Tensor, layout: Layout) -> Any:
         loss = weights.new_empty(layout.rays)
         _distortion(weights, *layout.words, t_starts, t_ends, weights, loss, *layout.scratch(weights))
-        ctx.save_for_backward(t_starts, t_ends, weights)
+        ctx.save_for_backward(weights, t_starts, t_ends)
         ctx.layout = layout
         return loss
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Any:
-        inputs = ctx.saved_tensors
-        gradient = torch.empty_like(inputs[2])
-        arrays = (*inputs, upstream.contiguous(), gradient)
-        _distortion_backward(gradient, *ctx.layout.words, *arrays, *ctx.layout.scratch(gradient))
-        return gradient, None, None, None
+        w, t_starts, t_ends = inputs = ctx.saved_tensors
+        layout = ctx.layout
+        if needs_replay(upstream):
+            return replay(ctx, lambda x, a, b: _plain.distortion(x, a, b, layout.plain()), inputs, [upstream])
+        gradient = torch.empty_like(w)
+        _distortion_backward(
+            w, *layout.words, t_starts, t_ends, w, upstream.contiguous(), gradient, *layout.scratch(w)
+        )
+        if not any(ctx.needs_input_grad[1:]):
+            return gradient, None, None, None
+        # The loss is linear in the distances.
+        rays = ray_indices_of(layout)
+        total, in_front = (
+            _Accumulate.apply(None, w.unsqueeze(-1), layout)[rays, 0],
+            run_scan(w, layout, False, False),
+        )
+        by_either, by_width = upstream[rays] * w * (2 * in_front + w - total), upstream[rays] * w * w / 3
+        return gradient, by_either - by_width, by_either + by_width, None
 
 
 class _Pad(torch.autograd.Function):
@@ -90,53 +122,58 @@ class _Pad(torch.autograd.Function):
         return padded
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> Any:
         _, width, channels = upstream.shape
-        gradient = upstream.new_empty((ctx.layout.samples, channels))
+        shape = (ctx.layout.samples, channels)
+        if needs_replay(upstream):
+            return replay(
+                ctx,
+                lambda x: _plain.pad(x, ctx.layout.plain(), width),
+                [_any_input(shape, upstream)],
+                [upstream],
+            )
+        gradient = upstream.new_empty(shape)
         _from_padded(upstream, *ctx.layout.words, width, channels, upstream.contiguous(), gradient)
         return gradient, None, None
 
 
-def scan(inputs: Tensor, layout: Layout, product: bool, inclusive: bool) -> Tensor:
-    values = layout.take(_check.floats("inputs", inputs, doubles=layout.offsets is None))
-    return layout.restore(_Scan.apply(values, layout, product, inclusive)).to(_check.result_dtype(inputs))
+def scan(inputs: Tensor, layout: AnyLayout, product: bool, inclusive: bool) -> Tensor:
+    if isinstance(layout, Layout) and _modes.suit_kernels(inputs):
+        output = _Scan.apply(layout.take(_check.single(inputs)), layout, product, inclusive)
+    else:
+        output = _plain.scan(layout.take(_check.widened(inputs)), layout.plain(), product, inclusive)
+    return _check.narrowed(layout.restore(output), _check.result_dtype(inputs))
 
 
-def accumulate(weights: Tensor, values: Any, layout: Layout) -> Tensor:
+def accumulate(weights: Tensor, values: Any, layout: AnyLayout) -> Tensor:
     """`values` has one more axis than `weights`, for its channels, or is None for ones."""
-    factors = layout.take(_check.floats("weights", weights, doubles=True))
+    dtype = _check.result_dtype(weights, values if isinstance(values, Tensor) else None)
     if values is None:
-        return _Accumulate.apply(None, factors.unsqueeze(-1), layout).to(_check.result_dtype(weights))
-    _check.shaped("values", values, (*weights.shape, -1), weights)
-    terms = values if values.is_floating_point() or values.is_complex() else values.float()
-    sums: Tensor = _Accumulate.apply(
-        factors, layout.take(_check.floats("values", terms, doubles=True)), layout
-    )
-    return sums.to(_check.result_dtype(weights, values))
+        factors, terms, channels = None, weights.unsqueeze(-1), 1
+    else:
+        factors, terms, channels = weights, values, _check.channels("values", values, weights.shape, weights)
+        if weights.is_floating_point() and not (values.is_floating_point() or values.is_complex()):
+            terms = values.to(torch.promote_types(weights.dtype, torch.float32))
+    by_kernel = isinstance(layout, Layout) and channels > 0 and _modes.suit_kernels(weights, terms)
+    convert = _check.single if by_kernel else _check.widened
+    inputs = (None if factors is None else layout.take(convert(factors)), layout.take(convert(terms)))
+    sums = _Accumulate.apply(*inputs, layout) if by_kernel else _plain.accumulate(*inputs, layout.plain())
+    return _check.narrowed(sums, dtype)
 
 
-def distortion(weights: Tensor, t_starts: Tensor, t_ends: Tensor, layout: Layout) -> Tensor:
+def distortion(weights: Tensor, t_starts: Tensor, t_ends: Tensor, layout: AnyLayout) -> Tensor:
     """The loss of each ray, from flat tensors."""
-    w = layout.take(_check.floats("weights", weights))
-    starts = layout.take(_check.floats("t_starts", t_starts, weights.shape, weights))
-    ends = layout.take(_check.floats("t_ends", t_ends, weights.shape, weights))
-    loss: Tensor = _Distortion.apply(w, starts.detach(), ends.detach(), layout)
-    if torch.is_grad_enabled() and (starts.requires_grad or ends.requires_grad):
-        loss = loss + _through_distances(w.detach(), starts, ends, layout)
-    return loss.to(_check.result_dtype(weights, t_starts, t_ends))
+    _check.shaped("t_starts", t_starts, weights.shape, weights)
+    inputs = (weights, t_starts, _check.shaped("t_ends", t_ends, weights.shape, weights))
+    if isinstance(layout, Layout) and _modes.suit_kernels(*inputs):
+        loss = _Distortion.apply(*(layout.take(_check.single(x)) for x in inputs), layout)
+    else:
+        w, starts, ends = (layout.take(_check.widened(x)) for x in inputs)
+        loss = _plain.distortion(w, starts, ends, layout.plain())
+    return _check.narrowed(loss, _check.result_dtype(*inputs))
 
 
-def _through_distances(w: Tensor, starts: Tensor, ends: Tensor, layout: Layout) -> Tensor:
-    """Zero, with the distortion's gradient to the distances, in which the loss is linear."""
-    total = _Accumulate.apply(None, w.unsqueeze(-1), layout)[ray_indices_of(layout), 0]
-    in_front = _Scan.apply(w, layout, False, False)
-    by_midpoint, by_width = 2 * w * (2 * in_front + w - total), w * w / 3
-    change = by_midpoint * (starts + ends) / 2 + by_width * (ends - starts)
-    sums: Tensor = _Accumulate.apply(None, (change - change.detach()).unsqueeze(-1), layout)
-    return sums[:, 0]
-
-
-def pad(packed: Tensor, layout: Layout, width: int) -> Tensor:
-    padded: Tensor = _Pad.apply(layout.take(packed), layout, width)
-    return padded
+def pad(packed: Tensor, layout: AnyLayout, width: int) -> Tensor:
+    if isinstance(layout, Layout) and _modes.suit_kernels(packed):
+        return _Pad.apply(layout.take(_check.single(packed)), layout, width).to(packed.dtype)
+    return _plain.pad(layout.take(packed), layout.plain(), width)

@@ -5,7 +5,6 @@ Where a version of PyTorch lacks one of these private functions, a public one gi
 
 from __future__ import annotations
 
-import functools
 from typing import Any, Callable
 
 import torch
@@ -17,6 +16,9 @@ current_stream: Callable[[int], int] = getattr(
 )
 _current_device: Callable[[], int] = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
 _set_grad_enabled: Callable[[bool], Any] = getattr(torch._C, "_set_grad_enabled", torch.set_grad_enabled)
+_inference_mode: Any = getattr(torch._C, "_InferenceMode", None)
+if not hasattr(_inference_mode, "__enter__"):
+    _inference_mode = torch.inference_mode
 # This skips the dispatcher on its way to the same allocator.
 _empty_strided_cuda: Any = getattr(
     getattr(getattr(torch._C, "_dynamo", None), "guards", None), "_empty_strided_cuda", None
@@ -47,12 +49,9 @@ def without_grad(function: Callable[..., Any], *arguments: Any) -> Any:
         _set_grad_enabled(enabled)
 
 
-def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
-    """PyTorch's decorator, bypassed where it has nothing to do: in an ordinary backward pass."""
-    guarded = torch.autograd.function.once_differentiable(backward)
-
-    @functools.wraps(backward)
-    def choose(*arguments: Any) -> Any:
-        return (guarded if torch.is_grad_enabled() else backward)(*arguments)
-
-    return choose
+def outside_inference(make: Callable[..., Tensor], *arguments: Any) -> Tensor:
+    """A tensor whose edits PyTorch counts, which it does for none that is made in inference mode."""
+    if not torch.is_inference_mode_enabled():
+        return make(*arguments)
+    with _inference_mode(False):
+        return make(*arguments)

@@ -6,9 +6,11 @@ import torch
 from torch import Tensor
 
 from .. import _bins, _check, _layout
+from .._modes import uncompiled
 from ._columns import flat
 
 
+@uncompiled
 @torch.no_grad()
 def ray_resampling(
     packed_info: Tensor, t_starts: Tensor, t_ends: Tensor, weights: Tensor, n_samples: int

@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from .. import _check, _geometry, _grid
+from .._modes import uncompiled
 
 
 class ContractionType(Enum):
@@ -34,11 +35,13 @@ def _map(x: Tensor, roi: Tensor, contraction: ContractionType, inverse: bool) ->
     return _geometry.contract(points, box, _kind("type", contraction), inverse)
 
 
+@uncompiled
 def contract(x: Tensor, roi: Tensor, type: ContractionType = ContractionType.AABB) -> Tensor:
     """The unit coordinates of the points (n, 3), for the box `roi`: its minimum, then its maximum."""
     return _map(x, roi, type, inverse=False)
 
 
+@uncompiled
 def contract_inv(x: Tensor, roi: Tensor, type: ContractionType = ContractionType.AABB) -> Tensor:
     """The reverse of contract(). A point that nothing maps to gives NaN."""
     return _map(x, roi, type, inverse=True)

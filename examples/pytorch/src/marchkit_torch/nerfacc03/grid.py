@@ -10,9 +10,11 @@ from torch import Tensor
 
 from .. import _check, _geometry, _grid
 from .._grid_module import DeviceModule, GridModule, parse_box, parse_resolution
+from .._modes import uncompiled
 from .contraction import ContractionType, _kind
 
 
+@uncompiled
 @torch.no_grad()
 def query_grid(samples: Tensor, grid_roi: Tensor, grid_values: Tensor, grid_type: ContractionType) -> Tensor:
     """The value, of any dtype, in the cell of each point (n, 3), or zero outside the grid."""
@@ -77,6 +79,7 @@ class OccupancyGrid(Grid, GridModule):
         self.register_buffer("resolution", size)
         self.register_buffer("occs", torch.zeros(self.num_cells))
 
+    @uncompiled
     def every_n_step(
         self,
         step: int,
@@ -96,6 +99,7 @@ class OccupancyGrid(Grid, GridModule):
                 warmup_steps=warmup_steps,
             )
 
+    @uncompiled
     @torch.no_grad()
     def _update(
         self,
@@ -110,6 +114,7 @@ class OccupancyGrid(Grid, GridModule):
         options = (ema_decay, occ_thre, bool(step < warmup_steps), self._seed_for(step))
         self._binary = _grid.updated(shape, cells, occs, None, occ_eval_fn, *options)
 
+    @uncompiled
     def query_occ(self, samples: Tensor) -> Tensor:
         """Whether each point (n, 3) is in an occupied cell."""
         return query_grid(samples, self.roi_aabb, self.binary, self.contraction_type)

@@ -7,6 +7,7 @@ import math
 from torch import Tensor
 
 from .. import _check, _geometry, _march
+from .._modes import uncompiled
 
 _MISS = 1e10
 
@@ -20,6 +21,7 @@ def _crossing(origins: Tensor, directions: Tensor, name: str, aabb: Tensor) -> t
     return t_enter.clamp_min(0).masked_fill_(missed, _MISS), t_exit.masked_fill(missed, _MISS)
 
 
+@uncompiled
 def ray_aabb_intersect(rays_o: Tensor, rays_d: Tensor, aabb: Tensor) -> tuple[Tensor, Tensor]:
     """Each ray's entry, raised to 0, and its exit. Both are 1e10 if its line misses the box."""
     return _crossing(*_march.checked_rays(rays_o, rays_d), "aabb", aabb)

@@ -11,7 +11,7 @@ from ._columns import flat
 def distortion(packed_info: Tensor, weights: Tensor, t_starts: Tensor, t_ends: Tensor) -> Tensor:
     """(n_rays,): the sum of w_i w_j |m_i - m_j| over pairs of samples, plus that of w^2 width / 3."""
     masses = flat("weights", weights, may_be_flat=True)
-    layout = _layout.from_packed_info(packed_info, len(masses), masses)
+    layout = _layout.by_packed_info(packed_info, masses)
     return _segments.distortion(
         masses, flat("t_starts", t_starts, masses), flat("t_ends", t_ends, masses), layout
     )

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .. import _check, _layout, _segments
+from .._modes import uncompiled
 
 
 def pack_info(ray_indices: Tensor, n_rays: int | None = None) -> Tensor:
@@ -16,6 +17,7 @@ def pack_info(ray_indices: Tensor, n_rays: int | None = None) -> Tensor:
     return _layout.pack_info(ray_indices, n_rays, torch.int32)
 
 
+@uncompiled
 def unpack_info(packed_info: Tensor, n_samples: int) -> Tensor:
     """The ray of each of the `n_samples` samples, as int64."""
     layout = _layout.from_packed_info(packed_info, _check.count("n_samples", n_samples), None)
@@ -30,6 +32,7 @@ def unpack_to_ray_indices(*args: Any, **kwargs: Any) -> Tensor:
     return unpack_info(*args, **kwargs)
 
 
+@uncompiled
 def pack_data(data: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """The rows of `data` (n_rays, n, channels) that `mask` (n_rays, n) selects, and their packed_info."""
     _check.shaped("data", data, (-1, -1, -1))
@@ -39,8 +42,7 @@ def pack_data(data: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
 
 def unpack_data(packed_info: Tensor, data: Tensor, n_samples: int | None = None) -> Tensor:
     """(n_rays, n_samples, channels), padded with zeros. The default width is that of the longest ray."""
-    rows = _check.floats("data", data, (-1, -1))
-    layout = _layout.from_packed_info(packed_info, len(rows), rows)
+    layout = _layout.by_packed_info(packed_info, _check.shaped("data", data, (-1, -1)))
     if n_samples is None:
         n_samples = int(packed_info[:, 1].max()) if layout.rays else 0
-    return _segments.pad(rows, layout, _check.count("n_samples", n_samples)).to(data.dtype)
+    return _segments.pad(data, layout, _check.count("n_samples", n_samples))

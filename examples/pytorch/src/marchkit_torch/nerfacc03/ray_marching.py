@@ -9,6 +9,7 @@ from torch import Tensor
 
 from .. import _check, _march
 from .._grid_module import GridModule
+from .._modes import uncompiled
 from .._shortcuts import without_grad
 from .grid import Grid, _cells_of
 from .intersection import _crossing
@@ -17,6 +18,7 @@ _FAR = 1e10
 _ONE_HUGE_CELL = (-_FAR, -_FAR, -_FAR, _FAR, _FAR, _FAR, 0, 1, 1, 1, 1)
 
 
+@uncompiled
 def ray_marching(
     rays_o: Tensor,
     rays_d: Tensor,
@@ -28,8 +30,8 @@ def ray_marching(
     alpha_fn: Callable[..., Tensor] | None = None,
     early_stop_eps: float = 1e-4,
     alpha_thre: float = 0.0,
-    near_plane: float | None = None,
-    far_plane: float | None = None,
+    near_plane: float | Tensor | None = None,
+    far_plane: float | Tensor | None = None,
     render_step_size: float = 1e-3,
     stratified: bool = False,
     cone_angle: float = 0.0,
@@ -37,8 +39,9 @@ def ray_marching(
     """The ray_indices (n,), t_starts and t_ends (n, 1) of the steps in occupied cells.
 
     A ray runs from `t_min` to `t_max` if both are given, else through `scene_aabb`, else from 0 to 1e10; the
-    planes then narrow that. Given a field of (t_starts, t_ends, ray_indices), it drops the samples whose
-    transmittance is below `early_stop_eps` or whose alpha is below `alpha_thre`.
+    planes, which may have a value for each ray, then narrow that. Given a field of (t_starts, t_ends,
+    ray_indices), it drops the samples whose transmittance is below `early_stop_eps` or whose alpha is below
+    `alpha_thre`.
     """
     if sigma_fn is not None and alpha_fn is not None:
         raise ValueError("give sigma_fn or alpha_fn, not both")
@@ -49,8 +52,8 @@ def ray_marching(
         span: tuple[Tensor | float, Tensor | float] = (t_min, t_max)
     else:
         span = (0.0, _FAR) if scene_aabb is None else _crossing(origins, directions, "scene_aabb", scene_aabb)
-    near = _march.bound("t_min", span[0], near_plane, origins, True)
-    far = _march.bound("t_max", span[1], far_plane, origins, False)
+    near = _march.bound(origins, True, t_min=span[0], near_plane=near_plane)
+    far = _march.bound(origins, False, t_max=span[1], far_plane=far_plane)
     shape, cells = (
         (_ONE_HUGE_CELL, origins.new_ones(1, dtype=torch.bool)) if grid is None else _cells_of(grid, origins)
     )

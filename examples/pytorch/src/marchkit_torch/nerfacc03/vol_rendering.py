@@ -20,15 +20,15 @@ def rendering(
     rgb_alpha_fn: Callable[..., Any] | None = None,
     render_bkgd: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Colours (n_rays, 3), opacities and accumulated depths (n_rays, 1).
+    """Colours (n_rays, channels), opacities and accumulated depths (n_rays, 1).
 
-    The field maps (t_starts, t_ends, ray_indices) to colours (n, 3), and densities or alphas (n, 1).
+    The field maps (t_starts, t_ends, ray_indices) to colours (n, channels), and densities or alphas (n, 1).
     """
     field, name = (rgb_alpha_fn, "alphas") if rgb_sigma_fn is None else (rgb_sigma_fn, "sigmas")
     if field is None:
         raise ValueError("give rgb_sigma_fn or rgb_alpha_fn")
     starts = flat("t_starts", t_starts)
-    layout = _layout.from_ray_indices(ray_indices, _ray_count(ray_indices, n_rays), starts)
+    layout = _layout.by_ray_indices(ray_indices, _ray_count(ray_indices, n_rays), starts)
     distances = (starts, flat("t_ends", t_ends, starts))
     rgbs, source = field(t_starts, t_ends, ray_indices)
     colors, opacities, depths, *_ = _composite.render(
@@ -48,7 +48,7 @@ def accumulate_along_rays(
 ) -> Tensor:
     """(n_rays, channels): each ray's sum of weights times values. `ray_indices` may be in any order."""
     _check.shaped("weights", weights, (-1, -1))
-    layout = _layout.from_ray_indices(ray_indices, _ray_count(ray_indices, n_rays), weights, any_order=True)
+    layout = _layout.by_ray_indices(ray_indices, _ray_count(ray_indices, n_rays), weights, any_order=True)
     if weights.shape[1] == 1:
         return _segments.accumulate(weights.squeeze(1), values, layout)
     terms = (
@@ -59,7 +59,7 @@ def accumulate_along_rays(
 
 def _samples(
     name: str, source: Tensor, distances: Any, packed_info: Any, ray_indices: Any, n_rays: Any
-) -> tuple[str, Tensor, Any, _layout.Layout]:
+) -> tuple[Tensor, Any, _layout.AnyLayout]:
     if packed_info is None and ray_indices is None:
         raise ValueError("give ray_indices or packed_info")
     values = flat(name, source)
@@ -67,7 +67,7 @@ def _samples(
         distances = (flat("t_starts", distances[0], values), flat("t_ends", distances[1], values))
     # In this interface the indices win where both are given.
     layout = _layout.resolve(name, values, packed_info if ray_indices is None else None, ray_indices, n_rays)
-    return name, values, distances, layout
+    return values, distances, layout
 
 
 def render_transmittance_from_density(
@@ -134,4 +134,9 @@ def render_visibility(
 ) -> Tensor:
     """Whether each sample has T >= early_stop_eps and alpha >= alpha_thre, as (n,)."""
     samples = _samples("alphas", alphas, None, packed_info, ray_indices, n_rays)
-    return _composite.visibility(*samples, early_stop_eps, alpha_thre)
+    least = (
+        early_stop_eps.flatten()
+        if isinstance(early_stop_eps, Tensor) and early_stop_eps.dim()
+        else early_stop_eps
+    )
+    return _composite.visibility(*samples, least, alpha_thre)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from torch import Tensor
 
 from .. import _check
+from .._modes import uncompiled
 from .._native import Function
 
 _undistort = Function("undistort")
@@ -35,11 +36,13 @@ def _undistorted(
     return output.to(_check.result_dtype(uv))
 
 
+@uncompiled
 def opencv_lens_undistortion(uv: Tensor, params: Tensor, eps: float = 1e-6, iters: int = 10) -> Tensor:
     """`params` is the first 0, 1, 2, 4 or 8 of k1 k2 p1 p2 k3 k4 k5 k6, for all points or for each."""
     return _undistorted(uv, params, (0, 1, 2, 4, 8), False, eps, iters)
 
 
+@uncompiled
 def opencv_lens_undistortion_fisheye(
     uv: Tensor, params: Tensor, eps: float = 1e-6, iters: int = 10
 ) -> Tensor:

@@ -9,11 +9,13 @@ import torch
 from torch import Tensor
 
 from .. import _check, _geometry, _grid, _layout, _march
+from .._modes import uncompiled
 from .data_specs import RayIntervals, RaySamples
 
 _JUST_AHEAD = torch.finfo(torch.float32).tiny
 
 
+@uncompiled
 def ray_aabb_intersect(
     rays_o: Tensor,
     rays_d: Tensor,
@@ -42,10 +44,9 @@ def _enlarge_aabb(aabb: Tensor, factor: float) -> Tensor:
 
 
 def _shape_of(binaries: Any, aabbs: Any, beside: Tensor | None) -> _grid.Shape:
-    cells = _check.bools("binaries", binaries, None, beside)
-    if cells.dim() != 4:
-        raise ValueError(f"binaries must have shape (levels, x, y, z), got {tuple(cells.shape)}")
-    size = cells.shape
+    size = _check.exact("binaries", binaries, torch.bool, None, beside).shape
+    if len(size) != 4:
+        raise ValueError(f"binaries must have shape (levels, x, y, z), got {tuple(size)}")
     return (*_grid.first_box("aabbs", _check.shaped("aabbs", aabbs, (size[0], 6))), 0, *size)
 
 
@@ -62,6 +63,7 @@ def _pad(spec: Any, size: int) -> None:
             setattr(spec, name, torch.cat([tensor, tensor.new_zeros(size - len(tensor))]))
 
 
+@uncompiled
 @torch.no_grad()
 def traverse_grids(
     rays_o: Tensor,
@@ -96,15 +98,15 @@ def traverse_grids(
         if rays_mask is None
         else _check.bools("rays_mask", rays_mask, (len(origins),), origins).contiguous()
     )
-    near = _march.bound("near_planes", 0.0 if near_planes is None else near_planes, None, origins, lower=True)
-    far = _march.bound("far_planes", far_planes, None, origins, lower=False)
+    near = _march.bound(origins, True, near_planes=0.0 if near_planes is None else near_planes)
+    far = _march.bound(origins, False, far_planes=far_planes)
     boxes = _check.floats("aabbs", aabbs, (-1, 6), origins)
     shape = _shape_of(binaries, aabbs, origins)
     cap = min(int(limit), _march.NO_CAP) or _march.NO_CAP
-    layout, ray_indices, t_starts, t_ends = _march.march(
+    marched_samples = _march.march(
         origins, directions, (*near, *far), shape, binaries, step_size, cone_angle or 0.0, cap=cap, mask=mask
     )
-    _layout.remember(ray_indices, layout)
+    layout, (ray_indices, t_starts, t_ends) = marched_samples.layout, marched_samples.for_the_caller()
     info = _layout.packed_info_of(layout)
     intervals = _intervals_of(layout, t_starts, t_ends)
     samples = RaySamples(
@@ -127,3 +129,17 @@ def traverse_grids(
         _pad(intervals, 2 * size)
         _pad(samples, size)
     return intervals, samples, stops
+
+
+def _traverse_grids_0_5_2(
+    rays_o: Tensor,
+    rays_d: Tensor,
+    binaries: Tensor,
+    aabbs: Tensor,
+    near_planes: Tensor | None = None,
+    far_planes: Tensor | None = None,
+    step_size: float | None = 1e-3,
+    cone_angle: float | None = 0.0,
+) -> tuple[RayIntervals, RaySamples]:
+    """The intervals in occupied cells, and their midpoints. This is traverse_grids() as 0.5.2 has it."""
+    return traverse_grids(rays_o, rays_d, binaries, aabbs, near_planes, far_planes, step_size, cone_angle)[:2]

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from .. import _bins, _check, _layout
 from .._layout import Layout
+from .._modes import uncompiled
 from .data_specs import RayIntervals, RaySamples
 from .grid import _intervals_of
 
@@ -18,13 +19,14 @@ def _values_of(
         raise TypeError(f"{name} must be a RayIntervals or a RaySamples, got {type(spec).__name__}")
     values = _check.floats(f"{name}.vals", spec.vals, None, beside)
     if values.dim() > 1:
-        return _layout.dense(name, values), values
+        return _layout.dense(values), values
     if values.dim() == 0 or spec.packed_info is None:
         raise ValueError(f"{name} must have vals of shape (n_rays, n), or of shape (n,) with packed_info")
     layout = _layout.from_packed_info(spec.packed_info, len(values), values, f"{name}.packed_info")
     return layout, layout.take(values)
 
 
+@uncompiled
 @torch.no_grad()
 def searchsorted(
     sorted_sequence: RayIntervals | RaySamples, values: RayIntervals | RaySamples
@@ -43,6 +45,7 @@ def searchsorted(
     return layout.restore(sides[0]), layout.restore(sides[1])
 
 
+@uncompiled
 @torch.no_grad()
 def importance_sampling(
     intervals: RayIntervals, cdfs: Tensor, n_intervals_per_ray: Tensor | int, stratified: bool = False

@@ -11,9 +11,9 @@ def _scan(
     inputs: Tensor, packed_info: Tensor | None, indices: Tensor | None, product: bool, inclusive: bool
 ) -> Tensor:
     if indices is None:
-        layout = _layout.resolve("inputs", _check.shaped("inputs", inputs), packed_info, None, None)
+        layout = _layout.resolve("inputs", _check.shaped("inputs", inputs), packed_info)
     elif packed_info is None:
-        layout = _layout.from_ray_indices(indices, None, _check.shaped("inputs", inputs, (-1,)), "indices")
+        layout = _layout.by_ray_indices(indices, None, _check.shaped("inputs", inputs, (-1,)), "indices")
     else:
         raise ValueError("give packed_info or indices, not both")
     return _segments.scan(inputs, layout, product, inclusive)

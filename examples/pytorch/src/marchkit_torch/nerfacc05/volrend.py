@@ -6,6 +6,7 @@ Samples are dense, with a ray on the last axis, or flat with `packed_info` or `r
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Callable
 
 import torch
@@ -24,7 +25,7 @@ def rendering(
     render_bkgd: Tensor | None = None,
     expected_depths: bool = True,
 ) -> tuple[Tensor, Tensor, Tensor, dict[str, Tensor]]:
-    """Colours (n_rays, 3), opacities and depths (n_rays, 1), and a dict of the per-sample tensors.
+    """Colours (n_rays, channels), opacities and depths (n_rays, 1), and a dict of the per-sample tensors.
 
     The field maps (t_starts, t_ends, ray_indices) to colours, and densities or alphas. With
     `expected_depths`, the sum of w times the midpoint is divided by the opacity.
@@ -36,10 +37,12 @@ def rendering(
         raise ValueError("n_rays is needed with ray_indices")
     layout = _layout.resolve("t_starts", _check.shaped("t_starts", t_starts), None, ray_indices, n_rays)
     # Training calls the field even with no samples, so that its parameters get their zero gradients.
-    if layout.samples or torch.is_grad_enabled():
+    if torch.is_grad_enabled() or t_starts.numel():
         rgbs, source = field(t_starts, t_ends, ray_indices)
     else:
-        rgbs, source = t_starts.new_empty((*t_starts.shape, 3)), t_starts.new_empty(t_starts.shape)
+        channels = render_bkgd.shape[-1] if isinstance(render_bkgd, Tensor) and render_bkgd.dim() else 1
+        rgbs = t_starts.new_empty((*t_starts.shape, channels if channels > 1 else 3))
+        source = t_starts.new_empty(t_starts.shape)
 
     min_opacity = 0.0
     if expected_depths:
@@ -54,13 +57,29 @@ def rendering(
     return colors, opacities, depths, extras
 
 
+def _broadcast(source: Tensor, distances: Any) -> tuple[Tensor, Any]:
+    """Rays may share their distances or densities. What does not broadcast is refused later, by name."""
+    t_starts, t_ends = (
+        source.new_full((), t, dtype=_check.widened(source).dtype) if isinstance(t, (int, float)) else t
+        for t in distances
+    )
+    if (
+        isinstance(t_starts, Tensor)
+        and isinstance(t_ends, Tensor)
+        and not source.shape == t_starts.shape == t_ends.shape
+    ):
+        with contextlib.suppress(RuntimeError):
+            source, t_starts, t_ends = torch.broadcast_tensors(source, t_starts, t_ends)
+    return source, (t_starts, t_ends)
+
+
 def _samples(
     name: str, source: Tensor, distances: Any, rays: tuple[Any, ...]
-) -> tuple[str, Tensor, Any, _layout.Layout]:
-    layout = _layout.resolve(name, _check.shaped(name, source), *rays)
-    if distances is not None and layout.offsets is None:
-        distances = _spread(distances, source)
-    return name, source, distances, layout
+) -> tuple[Tensor, Any, _layout.AnyLayout]:
+    _check.shaped(name, source)
+    if distances is not None:
+        source, distances = _broadcast(source, distances)
+    return source, distances, _layout.resolve(name, source, *rays)
 
 
 def _weights(
@@ -70,14 +89,6 @@ def _weights(
     if prefix_trans is None:
         return weights, trans, alphas
     return weights * prefix_trans, trans * prefix_trans, alphas
-
-
-def _spread(distances: Any, source: Tensor) -> Any:
-    """Dense distances may be shared between rays. Those that do not broadcast are refused later, by name."""
-    try:
-        return [t.expand(source.shape) for t in distances]
-    except (AttributeError, RuntimeError):
-        return distances
 
 
 @torch.no_grad()
@@ -90,11 +101,9 @@ def _visibility(
     alpha_thre: float,
     prefix_trans: Tensor | None,
 ) -> Tensor:
-    if prefix_trans is not None:
-        _, trans, alphas = _weights(name, source, distances, rays, prefix_trans)
-        lit = trans >= early_stop_eps
-        return lit & (alphas >= alpha_thre) if alpha_thre > 0 else lit
-    return _composite.visibility(*_samples(name, source, distances, rays), early_stop_eps, alpha_thre)
+    return _composite.visibility(
+        *_samples(name, source, distances, rays), early_stop_eps, alpha_thre, prefix_trans
+    )
 
 
 def render_transmittance_from_alpha(
@@ -185,12 +194,12 @@ def accumulate_along_rays(
 ) -> Tensor:
     """(n_rays, channels): each ray's sum of weights times values. `ray_indices` may be in any order."""
     if ray_indices is None:
-        layout = _layout.dense("weights", _check.shaped("weights", weights))
+        layout = _layout.resolve("weights", _check.shaped("weights", weights))
     elif n_rays is None:
         raise ValueError("n_rays is needed with ray_indices")
     else:
         flat = _check.shaped("weights", weights, (-1,))
-        layout = _layout.from_ray_indices(ray_indices, n_rays, flat, any_order=True)
+        layout = _layout.by_ray_indices(ray_indices, n_rays, flat, any_order=True)
     return _segments.accumulate(weights, values, layout)
 
 
@@ -203,4 +212,9 @@ def accumulate_along_rays_(
     """Adds accumulate_along_rays() to `outputs`."""
     totals = _check.shaped("outputs", outputs, None if ray_indices is None else (-1, -1))
     sums = accumulate_along_rays(weights, values, ray_indices, None if ray_indices is None else len(totals))
-    _check.shaped("outputs", totals, sums.shape, sums).add_(sums)
+    if ray_indices is not None:
+        _check.shaped("outputs", totals, sums.shape, sums)
+    try:
+        totals.add_(sums)
+    except RuntimeError as error:
+        raise ValueError(f"the sums cannot be added to outputs: {error}") from error

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ... import _check, _grid, _march
 from ..._grid_module import GridModule, parse_box, parse_resolution
+from ..._modes import uncompiled
 from ..._shortcuts import without_grad
 from ..grid import _shape_of
 from .base import AbstractEstimator
@@ -45,14 +46,15 @@ class OccGridEstimator(GridModule, AbstractEstimator):
         self.register_buffer("occs", torch.zeros(self.levels * self.cells_per_lvl))
         self.register_buffer("binaries", torch.zeros((self.levels, *size.tolist()), dtype=torch.bool))
 
+    @uncompiled
     def sampling(
         self,
         rays_o: Tensor,
         rays_d: Tensor,
         sigma_fn: Callable[..., Tensor] | None = None,
         alpha_fn: Callable[..., Tensor] | None = None,
-        near_plane: float = 0.0,
-        far_plane: float = 1e10,
+        near_plane: float | Tensor = 0.0,
+        far_plane: float | Tensor = 1e10,
         t_min: Tensor | None = None,
         t_max: Tensor | None = None,
         render_step_size: float = 1e-3,
@@ -67,8 +69,8 @@ class OccGridEstimator(GridModule, AbstractEstimator):
         `early_stop_eps`, or whose alpha is below both `alpha_thre` and the mean of `occs`.
         """
         origins, directions = _march.checked_rays(rays_o, rays_d)
-        near = _march.bound("t_min", t_min, near_plane, origins, True)
-        far = _march.bound("t_max", t_max, far_plane, origins, False)
+        near = _march.bound(origins, True, t_min=t_min, near_plane=near_plane)
+        far = _march.bound(origins, False, t_max=t_max, far_plane=far_plane)
         cells = self.binaries
         shape = _shape_of(cells, self.aabbs, origins)
         samples = _march.march(
@@ -85,6 +87,7 @@ class OccGridEstimator(GridModule, AbstractEstimator):
             samples = _march.prune(samples, source, sigma_fn is not None, early_stop_eps, alpha_thre, cap)
         return samples.for_the_caller()
 
+    @uncompiled
     def update_every_n_steps(
         self,
         step: int,
@@ -107,6 +110,7 @@ class OccGridEstimator(GridModule, AbstractEstimator):
                 warmup_steps=warmup_steps,
             )
 
+    @uncompiled
     @torch.no_grad()
     def _update(
         self,
@@ -120,6 +124,7 @@ class OccGridEstimator(GridModule, AbstractEstimator):
         options = (ema_decay, occ_thre, bool(step < warmup_steps), self._seed_for(step))
         self.binaries = _grid.updated(shape, self.binaries, occs, occs < 0, occ_eval_fn, *options)
 
+    @uncompiled
     @torch.no_grad()
     def mark_invisible_cells(
         self, K: Tensor, c2w: Tensor, width: int, height: int, near_plane: float = 0.0, chunk: int = 32**3

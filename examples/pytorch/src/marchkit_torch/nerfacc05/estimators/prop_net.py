@@ -8,7 +8,8 @@ from typing import Any, Callable
 import torch
 from torch import Tensor
 
-from ... import _bins, _check, _march
+from ... import _bins, _check, _march, _modes
+from ..._modes import uncompiled
 from ..data_specs import RayIntervals
 from ..volrend import render_transmittance_from_density
 from .base import AbstractEstimator
@@ -17,6 +18,24 @@ from .base import AbstractEstimator
 def _cdf(trans: Tensor) -> Tensor:
     """At each edge. The last interval takes the light that is left."""
     return torch.nn.functional.pad(1 - trans.float(), (0, 1), value=1.0).contiguous()
+
+
+def _planes(like: Tensor, near_plane: Any, far_plane: Any, in_disparity: bool) -> tuple[Any, ...]:
+    """The words of both. A plane for each ray comes as a column."""
+    near, far = (plane.flatten() if isinstance(plane, Tensor) else plane for plane in (near_plane, far_plane))
+    words = _march.bound(like, True, near_plane=near) + _march.bound(like, False, far_plane=far)
+    if in_disparity:
+        for name, (each, plane) in (("near_plane", words[:2]), ("far_plane", words[2:])):
+            if each is None and not plane > 0:
+                raise ValueError(f"{name} must be positive for 'lindisp', got {plane}")
+        if words[0] is not None:
+            # A ray that ends behind its origin is only empty.
+            lost = words[0] <= 0 if words[2] is None else (words[0] <= 0) & (words[2] > 0)
+            _modes.require(
+                ~lost.any(),
+                "near_plane must be positive for 'lindisp' on every ray; clamp it to a small distance",
+            )
+    return words
 
 
 class PropNetEstimator(AbstractEstimator):
@@ -29,14 +48,15 @@ class PropNetEstimator(AbstractEstimator):
         # Each level's edges in s and its CDF, which is None for a final level.
         self.prop_cache: list[tuple[RayIntervals, Tensor | None]] = []
 
+    @uncompiled
     def sampling(
         self,
         prop_sigma_fns: Sequence[Callable[..., Tensor]],
         prop_samples: Sequence[int],
         num_samples: int,
         n_rays: int,
-        near_plane: float,
-        far_plane: float,
+        near_plane: float | Tensor,
+        far_plane: float | Tensor,
         sampling_type: str = "lindisp",
         stratified: bool = False,
         requires_grad: bool = False,
@@ -51,14 +71,11 @@ class PropNetEstimator(AbstractEstimator):
             raise ValueError(f"sampling_type must be 'uniform' or 'lindisp', got {sampling_type!r}")
         rays = _check.count("n_rays", n_rays)
         like = torch.empty((rays, 0), dtype=torch.float32, device=self.device)
-        spacing: tuple[Any, ...] = (rays, sampling_type == "lindisp")
-        for name, plane in (("near_plane", near_plane), ("far_plane", far_plane)):
-            each: Any = plane
-            if isinstance(each, Tensor):
-                each = each.flatten() if each.dim() else float(each)
-            elif sampling_type == "lindisp" and not each > 0:
-                raise ValueError(f"{name} must be positive for 'lindisp', got {each}")
-            spacing += _march.bound(name, each, None, like, lower=name == "near_plane")
+        spacing = (
+            rays,
+            sampling_type == "lindisp",
+            *_planes(like, near_plane, far_plane, sampling_type == "lindisp"),
+        )
 
         level = None
         for field, bins in zip(prop_sigma_fns, prop_samples):
@@ -77,6 +94,7 @@ class PropNetEstimator(AbstractEstimator):
             self.prop_cache.append((RayIntervals(edges), None))
         return t_starts, t_ends
 
+    @uncompiled
     @torch.enable_grad()
     def compute_loss(self, trans: Tensor, loss_scaler: float = 1.0) -> Tensor:
         """The sum of the kept levels' mean interlevel losses against `trans`. It empties the cache."""
@@ -97,6 +115,7 @@ class PropNetEstimator(AbstractEstimator):
             )
         return loss * loss_scaler
 
+    @uncompiled
     def update_every_n_steps(
         self, trans: Tensor, requires_grad: bool = False, loss_scaler: float = 1.0
     ) -> float:
