@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import marchkit_torch as mk
 import numpy as np
 import torch
 from marchkit_torch import nerfacc05
@@ -83,6 +84,71 @@ class Run:
     def step(self) -> None:
         self.render(*self.sample(sigma_fn=self.sigma))
 
+    def infer(self) -> list[Tensor]:
+        """As nerfstudio renders: weights, and then a sum for each output."""
+        rays, t_starts, t_ends = self.sample(sigma_fn=self.sigma)
+        rgb, sigma = self.rgb_sigma(t_starts)
+        by_ray = {"ray_indices": rays, "n_rays": len(self.upstream)}
+        weights = self.library.render_weight_from_density(t_starts, t_ends, sigma, **by_ray)[0]
+        outputs = (rgb, None, t_starts[:, None], t_ends[:, None])
+        return [self.library.accumulate_along_rays(weights, values, **by_ray) for values in outputs]
+
+
+class DirectRun:
+    """Run.step() through marchkit_torch's own interface, with a fifth more capacity than it needs."""
+
+    def __init__(self, run: Run, arrays: dict[str, Tensor]) -> None:
+        self.run, cells = run, arrays["occupancy"]
+        self.rays = mk.Rays(*run.rays, t_min=run.options["near_plane"], t_max=run.options["far_plane"])
+        self.grid = mk.Grid(arrays["box"].flatten(), cells.shape[1:], levels=len(cells)).to(cells.device)
+        self.grid.build(cells)
+        self.capacities = [int(1.2 * len(run.sample(sigma_fn=field)[0])) for field in (None, run.sigma)]
+
+    def step(self) -> dict[str, Tensor]:
+        run, options = self.run, self.run.options
+        marched = mk.march(
+            self.rays,
+            self.grid,
+            self.capacities[0],
+            step=options["render_step_size"],
+            cone_angle=options["cone_angle"],
+        )
+        kept = mk.prune_invisible(marched, mk.from_density(run.sigma(marched.t_starts)), self.capacities[1])
+        rgb, sigma = run.rgb_sigma(kept.t_starts)
+        found = mk.composite(kept, mk.from_density(sigma), rgb, background=run.background, per_sample=True)
+        depth = mk.depth_moments(kept, found.weights)[0]
+        by_density, by_color = torch.autograd.grad(found.color, (run.density, run.color), run.upstream)
+        return {
+            "colour": found.color,
+            "opacity": found.opacity[:, None],
+            "depth": depth[:, None],
+            "density gradient": by_density,
+            "colour gradient": by_color,
+        }
+
+    def captured(self) -> Callable[[], dict[str, Tensor]]:
+        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            self.step()
+        with torch.cuda.graph(graph, stream=stream):
+            results = self.step()
+
+        def replay() -> dict[str, Tensor]:
+            graph.replay()
+            return results
+
+        return replay
+
+
+def mismatches(found: dict[str, Tensor], wanted: dict[str, Tensor]) -> list[str]:
+    errors = {}
+    for name, tensor in found.items():
+        magnitude = wanted[name].abs().max() if "gradient" in name else wanted[name].abs()
+        errors[name] = float(((tensor - wanted[name]).abs() / (1e-5 + 1e-4 * magnitude)).max().detach())
+    print("  error over tolerance: " + ", ".join(f"{name} {error:.2g}" for name, error in errors.items()))
+    return [name for name, error in errors.items() if not error <= 1]
+
 
 def disagreements(ours: Run, theirs: Run) -> list[str]:
     """nerfacc adds up its steps in float32, and under a cone its edges move when it skips cells.
@@ -103,13 +169,7 @@ def disagreements(ours: Run, theirs: Run) -> list[str]:
     )
     failures = ["marching"] if not drift <= (0.05 if ours.options["cone_angle"] else 0.005) else []
 
-    mine, other = ours.render(*samples), theirs.render(*samples)
-    errors = {}
-    for name, expected in other.items():
-        magnitude = expected.abs().max() if "gradient" in name else expected.abs()
-        errors[name] = float(((mine[name] - expected).abs() / (1e-5 + 1e-4 * magnitude)).max().detach())
-    print("  error over tolerance: " + ", ".join(f"{name} {error:.2g}" for name, error in errors.items()))
-    failures += [name for name, error in errors.items() if not error <= 1]
+    failures += mismatches(ours.render(*samples), theirs.render(*samples))
 
     rays, t_starts, t_ends = samples
     inputs = (t_starts, t_ends, ours.sigma(t_starts).detach())
@@ -156,6 +216,8 @@ def main() -> int:
         ("sampling, stratified", lambda run: run.sample(stratified=True)),
         ("sampling with pruning", lambda run: run.sample(sigma_fn=run.sigma)),
         ("that, rendering and backward", Run.step),
+        ("inference, no_grad", torch.no_grad()(Run.infer)),
+        ("inference, inference_mode", torch.inference_mode()(Run.infer)),
     ]
     agreed = True
     for folder in args.workloads:
@@ -164,11 +226,20 @@ def main() -> int:
             parser.error(f"{folder} is not a workload with rays and without contraction")
         print(folder.name)
         ours, theirs = Run(nerfacc05, arrays), Run(nerfacc, arrays)
+        direct = DirectRun(ours, arrays)
+        direct_steps = {"own interface": direct.step}
+        if on_gpu:
+            direct_steps["own interface, in a graph"] = direct.captured()
         failures = disagreements(ours, theirs)
+        for step in direct_steps.values():
+            failures += mismatches(step(), theirs.render(*ours.sample(sigma_fn=ours.sigma)))
         print(f"  DISAGREE: {', '.join(failures)}" if failures else "  outputs agree")
         agreed &= not failures
-        for name, work in rows:
-            works: list[Callable[[], Any]] = [functools.partial(work, run) for run in (theirs, ours)]
+        pairs: dict[str, list[Callable[[], Any]]] = {
+            name: [functools.partial(work, run) for run in (theirs, ours)] for name, work in rows
+        }
+        pairs.update({name: [theirs.step, step] for name, step in direct_steps.items()})
+        for name, works in pairs.items():
             slow, fast = microseconds(works, args.repeats, wait)
             print(f"  {name:30} nerfacc {slow:7.0f} us   marchkit {fast:6.0f} us   {slow / fast:5.1f}x")
     return 0 if agreed else 1
