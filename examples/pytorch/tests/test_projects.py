@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 from marchkit_torch import nerfacc05
-from support import needs_pytorch
+from support import captured, needs_pytorch
 
 HERE = Path(__file__).resolve().parent
 
@@ -37,6 +37,16 @@ def test_training_learns(where, is_direct, monkeypatch, request):
     assert train.psnr(model, held_out) > 22
     if is_direct:
         assert replays > 90 if device == "cuda" else replays == 0
+
+
+def test_the_manuals_program_learns(device, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: device == "cuda")
+    page = (HERE.parents[2] / "docs" / "pytorch-interface.md").read_text(encoding="utf-8")
+    program = {}
+    exec(page.split("```python")[1].split("```")[0], program)
+    assert program["loss"] < 0.03  # The best constant colour gives 0.135.
+    if device == "cuda":
+        assert captured(program["train_step"])() < 0.03
 
 
 @needs_pytorch("2.1")  # For gloo to broadcast bools.
