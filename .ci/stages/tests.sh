@@ -3,8 +3,11 @@
 source "$(dirname "$0")/../common.sh"
 
 export CUDACXX=$cuda/bin/nvcc
+# Kernels that no GPU will run only have to compile. The benchmark's are optimised in any case.
+will_run=$(nvidia-smi -L &> /dev/null && echo ON || echo OFF)
 export MARCHKIT_CMAKE_ARGS="-DMARCHKIT_WERROR=ON -DMARCHKIT_CUDA=ON -DMARCHKIT_BUILD_BENCH=ON \
-  -DCMAKE_CUDA_ARCHITECTURES=90 -DCMAKE_CUDA_FLAGS=-Xptxas=-v ${MARCHKIT_CMAKE_ARGS:-}"
+  -DMARCHKIT_OPTIMISE_KERNELS=$will_run -DCMAKE_CUDA_ARCHITECTURES=90 -DCMAKE_CUDA_FLAGS=-Xptxas=-v \
+  ${MARCHKIT_CMAKE_ARGS:-}"
 
 # The report is appended to, because a second build compiles only what changed.
 build_and_test() {

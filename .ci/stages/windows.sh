@@ -6,6 +6,9 @@ mingw=(x86_64-w64-mingw32-g++-posix "${cxx_flags[@]}" -DDOCTEST_CONFIG_SUPER_FAS
 files=("$@")
 (($# > 0)) || mapfile -t files < <(sources 'tests/suite/*_test.*')
 
+# The tests stage has the full length.
+export MARCHKIT_TEST_LONG_RAY=17000
+
 build() {
   # Only doctest may come from the host's /usr/include.
   mkdir -p "$out/include"
