@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The whole suite, or the test files named, on the CPU and the simulated warp under clang's ASan and UBSan.
 source "$(dirname "$0")/../common.sh"
+shopt -s extglob
 
 files=("$@")
 (($# > 0)) || mapfile -t files < <(sources 'tests/suite/*_test.*')
@@ -15,12 +16,20 @@ build() {
   # Reading the headers once saves a second for each file.
   printf '#include <%s>\n' marchkit/marchkit.hpp tests/support/test.hpp > "$out/headers.hpp"
   "${clang[@]}" -fpch-instantiate-templates -x c++-header "$out/headers.hpp" -o "$out/headers.pch"
-  local file objects=() headers
+  local file object objects=()
   for file in "${files[@]}" tests/support/*.c*; do
-    objects+=("$out/$(basename "$file").o")
-    headers=(-include-pch "$out/headers.pch")
-    [[ $file == tests/suite/* ]] || headers=()
-    "${clang[@]}" "${headers[@]}" -x c++ -c "$file" -o "${objects[-1]}"
+    object=$out/$(basename "$file").o
+    case $file in
+      # These run so long that optimising them pays. They are linked first, so that their copies of shared functions are kept.
+      tests/suite/march/@(batch_size|march|march_cells|march_property)_test.*)
+        "${clang[@]}" -O1 -x c++ -c "$file" -o "$object"
+        objects=("$object" "${objects[@]}")
+        continue
+        ;;
+      tests/suite/*) "${clang[@]}" -include-pch "$out/headers.pch" -x c++ -c "$file" -o "$object" ;;
+      *) "${clang[@]}" -x c++ -c "$file" -o "$object" ;;
+    esac
+    objects+=("$object")
   done
   "${clang[@]}" "${objects[@]}" -o "$out/tests"
 }
