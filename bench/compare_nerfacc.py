@@ -231,8 +231,9 @@ def main() -> int:
         if on_gpu:
             direct_steps["own interface, in a graph"] = direct.captured()
         failures = disagreements(ours, theirs)
+        wanted = theirs.render(*ours.sample(sigma_fn=ours.sigma))
         for step in direct_steps.values():
-            failures += mismatches(step(), theirs.render(*ours.sample(sigma_fn=ours.sigma)))
+            failures += mismatches(step(), wanted)
         print(f"  DISAGREE: {', '.join(failures)}" if failures else "  outputs agree")
         agreed &= not failures
         pairs: dict[str, list[Callable[[], Any]]] = {

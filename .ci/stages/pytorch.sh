@@ -12,17 +12,17 @@ pip=("$python" -m pip --quiet --no-cache-dir)
 # These builds only have to be whole, and they take half as long without optimisation.
 quick=(--no-build-isolation --no-index --no-deps -C cmake.define.MARCHKIT_CUDA=OFF -C cmake.build-type=None)
 
-# marches PYTHON FOLDER: the package in that folder runs, away from the checkout, and has its metadata.
+# marches FOLDER: the package in that folder runs, away from the checkout, and has its metadata.
 marches() {
   cp examples/pytorch/tests/installed.py "$work"
-  (cd "$work" && PYTHONPATH=$2 "$1" installed.py "$2")
+  (cd "$work" && PYTHONPATH=$1 "$python" installed.py "$1")
 }
 
 wheel_from_the_sdist() {
   (cd examples/pytorch && "$python" -c "from scikit_build_core.build import build_sdist; build_sdist('$work')")
   "${pip[@]}" wheel "${quick[@]}" --wheel-dir "$work" "$work"/*.tar.gz
   "${pip[@]}" install --no-index --no-deps --target "$work/from_wheel" "$work"/*.whl
-  marches "$python" "$work/from_wheel"
+  marches "$work/from_wheel"
 }
 
 # From a repository of the files as they are now, committed or not.
@@ -32,7 +32,7 @@ git_url() {
   git -C "$work/repository" add --all
   git -C "$work/repository" -c user.name=CI -c user.email=ci@example.invalid commit -q -m "Today's files"
   "${pip[@]}" install "${quick[@]}" --target "$work/from_git" "git+file://$work/repository#subdirectory=examples/pytorch"
-  marches "$python" "$work/from_git"
+  marches "$work/from_git"
 }
 
 # On the same wheel, since one serves every version.

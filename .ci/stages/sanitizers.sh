@@ -16,20 +16,16 @@ build() {
   # Reading the headers once saves a second for each file.
   printf '#include <%s>\n' marchkit/marchkit.hpp tests/support/test.hpp > "$out/headers.hpp"
   "${clang[@]}" -fpch-instantiate-templates -x c++-header "$out/headers.hpp" -o "$out/headers.pch"
-  local file object objects=()
+  local file object flags objects=()
   for file in "${files[@]}" tests/support/*.c*; do
     object=$out/$(basename "$file").o
     case $file in
       # These run so long that optimising them pays. They are linked first, so that their copies of shared functions are kept.
-      tests/suite/march/@(batch_size|march|march_cells|march_property)_test.*)
-        "${clang[@]}" -O1 -x c++ -c "$file" -o "$object"
-        objects=("$object" "${objects[@]}")
-        continue
-        ;;
-      tests/suite/*) "${clang[@]}" -include-pch "$out/headers.pch" -x c++ -c "$file" -o "$object" ;;
-      *) "${clang[@]}" -x c++ -c "$file" -o "$object" ;;
+      tests/suite/march/@(batch_size|march|march_cells|march_property)_test.*) flags=(-O1) objects=("$object" "${objects[@]}") ;;
+      tests/suite/*) flags=(-include-pch "$out/headers.pch") objects+=("$object") ;;
+      *) flags=() objects+=("$object") ;;
     esac
-    objects+=("$object")
+    "${clang[@]}" "${flags[@]}" -x c++ -c "$file" -o "$object"
   done
   "${clang[@]}" "${objects[@]}" -o "$out/tests"
 }

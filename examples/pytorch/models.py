@@ -89,14 +89,13 @@ class DirectModel(torch.nn.Module):
         self._reports: list[Any] = []
 
     def update_grid(self, step: int) -> None:
-        if step % UPDATE_INTERVAL == 0:
-            self.grid.update(
-                self.field.density,
-                warming_up=step < 256,
-                scale=self.step_size,
-                threshold=0.25 * self.step_size,
-                decay=0.8,
-            )
+        self.grid.update(
+            self.field.density,
+            warming_up=step < 256,
+            scale=self.step_size,
+            threshold=0.25 * self.step_size,
+            decay=0.8,
+        )
 
     def occupied(self) -> Tensor:
         return self.grid.export()
