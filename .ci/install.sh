@@ -55,6 +55,8 @@ for_checks() {
   need_new_nanovdb
   [[ -d $tools/nvrtc-12.1 ]] ||
     micromamba create -y -p "$tools/nvrtc-12.1" --override-channels -c conda-forge cuda-version=12.1 cuda-nvrtc-dev
+  [[ -x $tools/doxygen/bin/doxygen ]] ||
+    micromamba create -y -p "$tools/doxygen" --override-channels -c conda-forge doxygen=1.18
   [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
   "$tools/python/bin/pip" install -q -r .ci/requirements.txt
 }

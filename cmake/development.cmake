@@ -1,4 +1,4 @@
-# The examples, tests and benchmarks. A consumer's build never reads this file.
+# The examples, tests, benchmarks and reference site. A consumer's build never reads this file.
 set(MARCHKIT_BUILD_EXAMPLES AUTO CACHE STRING "Build the examples: ON, OFF or AUTO")
 set(MARCHKIT_BUILD_TESTS AUTO CACHE STRING "Build the tests: ON, OFF or AUTO")
 set(MARCHKIT_BUILD_BENCH AUTO CACHE STRING "Build the benchmarks: ON, OFF or AUTO")
@@ -15,6 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/cuda.cmake)
 include(cmake/program.cmake)
+include(cmake/docs.cmake)
 
 # Sets `result` if a part is wanted and its packages are there. With AUTO, a part that lacks one is left
 # out with a message, so that installing the headers needs no packages.
