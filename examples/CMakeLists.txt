@@ -2,8 +2,12 @@
 add_subdirectory(io)
 
 marchkit_program(first_program first_program.cu)
-marchkit_program(own_kernel own_kernel.cu)
 marchkit_program(doctor doctor.cu)
+
+marchkit_program(first_render tutorial/1_first_render.cu)
+marchkit_program(grid_skipping tutorial/2_grid_skipping.cu)
+marchkit_program(fit_volume tutorial/3_fit_volume.cu)
+marchkit_program(own_kernel tutorial/4_own_kernel.cu)
 
 find_path(MARCHKIT_NANOVDB_INCLUDE_DIR nanovdb/NanoVDB.h)
 if(MARCHKIT_NANOVDB_INCLUDE_DIR)

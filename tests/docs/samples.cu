@@ -13,27 +13,6 @@ using floats = span<float>;
 using points = span<vec3>;
 
 void my_network(points positions, const int32_t* count, floats density, points rgb = {});
-void my_loss(points color, points grad_color);
-float fog(vec3 position);
-
-void set_up(cpu ex) {
-#include "getting-started_1.inc"
-}
-
-void training_step(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, sample_buffer<cpu>& samples,
-                   uint64_t seed, uint64_t step, points positions, floats density, points rgb, points color,
-                   points grad_color, floats grad_density, points grad_rgb, workspace<cpu>& scratch) {
-#include "getting-started_2.inc"
-}
-
-void fused_render(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, points color) {
-#include "getting-started_3.inc"
-}
-
-void own_kernel(const ray& r, const grid_view& grid_in_kernel, const march_options& options,
-                float& transmittance) {
-#include "getting-started_4.inc"
-}
 
 status lens_camera(cpu ex, const float* matrix, float k1, float k2, float p1, float p2, points origins,
                    points directions) {
