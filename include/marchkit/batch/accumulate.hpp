@@ -1,7 +1,7 @@
 #pragma once
 
-// Between samples and rays, for any number of channels. Per-sample values are float, half or bfloat16.
-// No output may overlap an input.
+/// @file
+/// Weighted sums from samples to rays, and copies from rays to samples, for any number of channels.
 
 #include "detail/composite/accumulation.hpp"
 #include "detail/composite/ray_spreading.hpp"
@@ -9,8 +9,15 @@
 
 namespace marchkit {
 
-/// output[ray] = sum(weights[i] * values[i]) over the ray's samples; 0 for an empty ray. Pass {} for weights
-/// of 1. The scratch is segment_scratch_bytes(layout).
+/// Sums weighted values along each ray: `output[ray] = sum(weights[i] * values[i])` over its samples.
+///
+/// @param layout Which samples belong to which ray.
+/// @param weights [samples] Pass `{}` for weights of 1. A weight of 0 adds 0, whatever the value.
+/// @param values [samples, channels] What to sum, as float, half or bfloat16.
+/// @param output [rays, channels] Receives the sums.
+///
+/// The scratch is `segment_scratch_bytes(layout)`. No output may overlap an input. A ray with no samples gets
+/// 0. With no rays, nothing is written.
 template <class Executor, class Values>
 status accumulate(const Executor& executor, const segments& layout, view_argument<const float> weights,
                   const Values& values, view_argument<float, dynamic_channels> output,
@@ -35,8 +42,18 @@ status accumulate(const Executor& executor, const segments& layout, view_argumen
   });
 }
 
-/// grad_weights[i] = dot(values[i], grad_output[ray]) and grad_values[i] = weights[i] * grad_output[ray].
-/// Either may be {}.
+/// Computes the gradients of `accumulate()` with respect to its weights and values.
+///
+/// @param layout Which samples belong to which ray.
+/// @param weights [samples] As in the forward pass, so `{}` for weights of 1.
+/// @param values [samples, channels] As in the forward pass.
+/// @param grad_output [rays, channels] The gradient of the sums.
+/// @param grad_weights [samples] Receives `dot(values[i], grad_output[ray])`. It may be `{}`.
+/// @param grad_values [samples, channels] Receives `weights[i] * grad_output[ray]`, in the type of `values`.
+///   It may be `{}`.
+///
+/// It needs no scratch. No output may overlap an input. Only live samples are written, so a call with no rays
+/// or no samples writes nothing.
 template <class Executor, class Values>
 status accumulate_backward(const Executor& executor, const segments& layout,
                            view_argument<const float> weights, const Values& values,
@@ -55,7 +72,15 @@ status accumulate_backward(const Executor& executor, const segments& layout,
                              grad_weights.present() ? any : any_view{}, grad_values, grad_weights);
 }
 
-/// output[i] = ray_values[ray]. Its gradient is accumulate() with no weights.
+/// Copies each ray's row to all of its samples: `output[i] = ray_values[ray]`. Its gradient is `accumulate()`
+/// with no weights.
+///
+/// @param layout Which samples belong to which ray.
+/// @param ray_values [rays, channels] The rows to copy.
+/// @param output [samples, channels] Receives them, as float, half or bfloat16.
+///
+/// It needs no scratch. The arrays must not overlap. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Output>
 status broadcast(const Executor& executor, const segments& layout,
                  view_argument<const float, dynamic_channels> ray_values, Output&& output) {

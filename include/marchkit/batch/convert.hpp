@@ -1,7 +1,7 @@
 #pragma once
 
-// Between offsets and the other ways to say which ray a sample is on. Indices have 32 or 64 bits. No output
-// may overlap an input.
+/// @file
+/// Conversions between offsets and the other ways to say which ray a sample is on.
 
 #include "../ray/path.hpp"
 #include "detail/packing/count_packing.hpp"
@@ -11,22 +11,36 @@
 
 namespace marchkit {
 
-/// What a conversion to offsets found, in the executor's memory. Unless it is ok, the offsets are safe to use
-/// but meaningless.
+/// What a conversion to offsets found, in the executor's memory. Unless it is `ok()`, the offsets are safe to
+/// use but meaningless.
 struct conversion_report {
   uint32_t unsorted = 0;      ///< 1 if the rays' samples are not in order, end to end.
   uint32_t out_of_range = 0;  ///< 1 if an index, a start or a count is negative or too large.
 
+  /// Returns whether the conversion found nothing wrong.
   MARCHKIT_INLINE bool ok() const { return unsorted == 0 && out_of_range == 0; }
 };
 
-/// Offsets (0, 2, 2, 3) give (0, 0, 2).
+/// Writes the index of each sample's ray, so the offsets (0, 2, 2, 3) give (0, 0, 2).
+///
+/// @param layout Which samples belong to which ray.
+/// @param ray_indices [samples] Receives the indices, as signed integers of 32 or 64 bits.
+///
+/// It needs no scratch. The output must not overlap the offsets. Only live samples are written, so a call
+/// with no rays or no samples writes nothing.
 template <class Executor, class Indices>
 status ray_indices_from_offsets(const Executor& executor, const segments& layout, Indices&& ray_indices) {
   return detail::write_ray_indices(executor, layout, view<detail::index_in<Indices>>(ray_indices));
 }
 
-/// The reverse, for ascending indices; there are offsets.size() - 1 rays. The report says if they were not.
+/// Computes offsets from the index of each sample's ray, so (0, 0, 2) gives (0, 2, 2, 3) for three rays.
+///
+/// @param ray_indices [samples] Ascending signed integers of 32 or 64 bits. Every row counts.
+/// @param offsets [rays + 1] Receives the offsets. Its size says how many rays there are.
+/// @param report Required, in the executor's memory. It says if the indices were out of order or out of
+///   range.
+///
+/// It needs no scratch. No output may overlap an input. With no samples, every offset is 0.
 template <class Executor, class Indices>
 status offsets_from_ray_indices(const Executor& executor, const Indices& ray_indices, span<int32_t> offsets,
                                 conversion_report* report) {
@@ -38,7 +52,14 @@ status offsets_from_ray_indices(const Executor& executor, const Indices& ray_ind
   return detail::convert_to_offsets(executor, check, conversion, n);
 }
 
-/// nerfacc's (start, count) for each ray, as interleaved<2>(array).
+/// Writes each ray's start and count, which is nerfacc's `packed_info`.
+///
+/// @param layout Which samples belong to which ray.
+/// @param packed_info [rays, 2] Receives the pairs, as signed integers of 32 or 64 bits. Pass
+///   `interleaved<2>(array)`.
+///
+/// It needs no scratch. The output must not overlap the offsets. A ray with no samples gets its offset and
+/// the count 0. With no rays, nothing is written.
 template <class Executor, class Index>
 status packed_info_from_offsets(const Executor& executor, const segments& layout,
                                 view<Index, 2> packed_info) {
@@ -48,7 +69,16 @@ status packed_info_from_offsets(const Executor& executor, const segments& layout
                            detail::packed_info_writer<detail::index_in<view<Index>>>{layout, packed_info});
 }
 
-/// The reverse, for rays that lie end to end within `capacity` samples. The report says if they did not.
+/// Computes offsets from each ray's start and count, which is nerfacc's `packed_info`.
+///
+/// @param packed_info [rays, 2] The pairs, as signed integers of 32 or 64 bits. Pass `interleaved<2>(array)`.
+///   Each ray must start where the one before it ends, even if it has no samples.
+/// @param capacity The number of samples within which all rays must lie.
+/// @param offsets [rays + 1] Receives the offsets.
+/// @param report Required, in the executor's memory. It says if the rays did not lie end to end within the
+///   capacity.
+///
+/// It needs no scratch. No output may overlap an input. No rays give the single offset 0.
 template <class Executor, class Index>
 status offsets_from_packed_info(const Executor& executor, view<Index, 2> packed_info, int64_t capacity,
                                 span<int32_t> offsets, conversion_report* report) {
@@ -61,9 +91,18 @@ status offsets_from_packed_info(const Executor& executor, view<Index, 2> packed_
   return detail::convert_to_offsets(executor, check, conversion, packed_info.rows());
 }
 
-/// Counts (2, 0, 1) give (0, 2, 2, 3). It keeps the leading rays that fit the capacity and
-/// fills in the optional report, where a negative count is an invalid ray. The scratch is
-/// march_scratch_bytes(rays).
+/// Computes offsets from each ray's number of samples, so (2, 0, 1) gives (0, 2, 2, 3).
+///
+/// @param counts [rays] Signed integers of 32 or 64 bits. A negative count makes an invalid ray, with no
+///   samples.
+/// @param capacity The most samples to place. The leading rays that fit are kept whole, and the rest are
+///   empty.
+/// @param offsets [rays + 1] Receives the offsets.
+/// @param report Null, or in the executor's memory. It gets the capacity needed and the number of invalid
+///   rays.
+///
+/// The scratch is `march_scratch_bytes(rays)`. No output may overlap an input. No rays give the single offset
+/// 0.
 template <class Executor, class Counts>
 status offsets_from_counts(const Executor& executor, const Counts& counts, int64_t capacity,
                            span<int32_t> offsets, sample_report* report, const scratch_view& scratch) {

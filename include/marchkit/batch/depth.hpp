@@ -1,8 +1,7 @@
 #pragma once
 
-// Statistics of where a ray ends, from its weights w and midpoints m. A ray's samples are in order of m,
-// except those of weight 0. An empty ray gets 0. No output may overlap an input. The scratch is
-// segment_scratch_bytes(samples).
+/// @file
+/// Statistics of where each ray ends, from its samples' weights and midpoints.
 
 #include "detail/composite/depth_moments.hpp"
 #include "detail/composite/median_depth.hpp"
@@ -10,26 +9,45 @@
 
 namespace marchkit {
 
+/// The options of `depth_moments()` and of its backward pass.
 struct depth_options {
-  /// Sums are divided by the larger of this and the opacity, sum(w). The default is float's epsilon.
+  /// Sums are divided by the larger of this and the ray's opacity, which is the sum of its weights. It must
+  /// be finite and at least 1e-20. The default is float's epsilon.
   float min_opacity = 1.1920929e-7f;
 };
 
-/// For each ray: depth_moments()'s outputs, or their gradients if T is const. Each is optional.
+/// The outputs of `depth_moments()`, or their gradients if `T` is const. Each member is optional.
 template <class T = float>
 struct depth_arrays {
-  view<T> expected = {}, variance = {};
+  view<T> expected = {};  ///< [rays] The weighted mean of the midpoints.
+  view<T> variance = {};  ///< [rays] Their weighted variance about that mean.
 };
 
-/// For each sample. Each is optional.
+/// Where `depth_moments_backward()` writes. Each member is optional.
 struct weight_gradients {
-  view<float> weights = {}, t_starts = {}, t_ends = {};
+  view<float> weights = {};   ///< [samples] The gradient of the weights.
+  view<float> t_starts = {};  ///< [samples] The gradient of each interval's start.
+  view<float> t_ends = {};    ///< [samples] The gradient of each interval's end.
 };
 
-/// expected = sum(w m) / z and variance = sum(w (m - expected)^2) / z, where z = max(sum(w), min_opacity). So
-/// weights (0.25, 0.25) at midpoints (1, 3) give 2 and 1. The variance is as accurate far along a ray as near
-/// its origin, and never negative. Weight on an interval that ends at infinity makes both infinite, and such
-/// a ray gives no gradient.
+/// Computes the mean and the variance of each ray's depth, from the weights `w` and the midpoints `m`.
+///
+///     z        = max(sum(w), min_opacity)
+///     expected = sum(w * m) / z
+///     variance = sum(w * (m - expected)^2) / z
+///
+/// So the weights (0.25, 0.25) at the midpoints (1, 3) give 2 and 1. The variance is as accurate far along a
+/// ray as near its origin, and is never negative. Weight on an interval that ends at infinity makes both
+/// infinite, and such a ray gives no gradient.
+///
+/// @param samples The layout, and each sample's interval. A ray's midpoints must ascend, except those of
+///   weight 0.
+/// @param weights [samples] The weights from compositing.
+/// @param options The least opacity to divide by.
+/// @param output The arrays to fill, each of which is optional.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. A ray with no samples
+/// gets 0 for both. With no rays, nothing is written.
 template <class Executor>
 status depth_moments(const Executor& executor, const intervals& samples, view_argument<const float> weights,
                      const depth_options& options, const depth_arrays<float>& output,
@@ -42,7 +60,17 @@ status depth_moments(const Executor& executor, const intervals& samples, view_ar
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 
-/// Its gradients, from the same inputs; it needs nothing saved from the forward pass.
+/// Computes the gradients of `depth_moments()` from the same inputs. It needs nothing saved from the forward
+/// pass.
+///
+/// @param samples As in the forward pass.
+/// @param weights [samples] As in the forward pass.
+/// @param options As in the forward pass.
+/// @param gradients The gradients of the mean and of the variance. One that is left out is zero.
+/// @param output The gradients to write, each of which is optional.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. Only live samples are
+/// written, so a call with no rays or no samples writes nothing.
 template <class Executor>
 status depth_moments_backward(const Executor& executor, const intervals& samples,
                               view_argument<const float> weights, const depth_options& options,
@@ -65,8 +93,16 @@ status depth_moments_backward(const Executor& executor, const intervals& samples
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 
-/// The midpoint of the first sample at which the running sum of w reaches 1/2, else that of the last. The sum
-/// is exact in multiples of 2^-40, so every executor picks the same sample. A NaN weight counts as 0.
+/// Finds the midpoint of each ray's first sample at which the running sum of the weights reaches 1/2, or else
+/// that of its last sample. The sum is exact in multiples of 2^-40, so every executor picks the same sample.
+///
+/// @param samples The layout, and each sample's interval. A ray's midpoints must ascend, except those of
+///   weight 0.
+/// @param weights [samples] The weights from compositing. A NaN counts as 0.
+/// @param median [rays] Receives the midpoints.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output must not overlap an input. A ray with no
+/// samples gets 0. With no rays, nothing is written.
 template <class Executor>
 status median_depth(const Executor& executor, const intervals& samples, view_argument<const float> weights,
                     view_argument<float> median, const scratch_view& scratch) {

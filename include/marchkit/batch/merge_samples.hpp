@@ -1,13 +1,23 @@
 #pragma once
 
+/// @file
+/// Merges two ordered sets of samples on the same rays.
+
 #include "detail/order/sample_merging.hpp"
 
 namespace marchkit {
 
-/// Merges two sets of samples on the same rays, each in order of its keys along every ray, with NaN last. Of
-/// equal keys the first set's go first. It writes the merged offsets, from 0, and in `order` where each live
-/// row came from: row i of the first set is i, and row i of the second is first.layout.capacity() + i.
-/// `order` has a row for each of both capacities. No output may overlap an input, and it needs no scratch.
+/// Finds the order that merges two sets of samples along each ray, by their keys. Of equal keys, the first
+/// set's go first. It moves nothing: `gather_samples()`, in prune.hpp, applies the order to any array.
+///
+/// @param first The first set's layout and keys. The keys ascend along every ray, with NaN last.
+/// @param second The same for the second set, which has the same number of rays.
+/// @param offsets [rays + 1] Receives the merged offsets, from 0.
+/// @param order [both capacities together] Receives where each live row came from. Row `i` of the first set
+///   is `i`, and row `i` of the second is `first.layout.capacity() + i`.
+///
+/// It needs no scratch. No output may overlap an input. A ray may be empty in either set or in both. No rays
+/// give the single offset 0.
 template <class Executor>
 status merge_samples(const Executor& executor, const ray_values& first, const ray_values& second,
                      span<int32_t> offsets, view_argument<int32_t> order) {

@@ -1,14 +1,24 @@
 #pragma once
 
-// Between packed samples and a padded array of [rays * samples_per_ray] rows, for any type and any number of
-// channels. Each function is the other's gradient. The arrays must not overlap.
+/// @file
+/// Copies between packed samples and an array in which every ray has the same number of rows.
 
 #include "detail/segments/padding.hpp"
 #include "scratch_sizes.hpp"
 
 namespace marchkit {
 
-/// Shorter rays are padded with `fill`, and longer ones keep their first samples_per_ray samples.
+/// Copies packed samples into `samples_per_ray` rows for each ray. Shorter rays are padded, and longer ones
+/// keep their first samples. Its gradient is `from_padded()`.
+///
+/// @param layout Which samples belong to which ray.
+/// @param packed [samples, channels] The values, of any type.
+/// @param samples_per_ray The rows that each ray gets.
+/// @param fill What the rows after a ray's samples get.
+/// @param padded [rays * samples_per_ray, channels] Receives the rows, in the type of `packed`.
+///
+/// It needs no scratch. The arrays must not overlap. A ray with no samples gets only `fill`. With no rays,
+/// nothing is written.
 template <class Executor, class Packed>
 status to_padded(const Executor& executor, const segments& layout, const Packed& packed,
                  int64_t samples_per_ray, detail::computed<detail::stored_in<const Packed>> fill,
@@ -22,8 +32,17 @@ status to_padded(const Executor& executor, const segments& layout, const Packed&
   return executor.for_each(padded.rows() * padded.channels(), task);
 }
 
-/// Samples past a ray's first samples_per_ray become zero. To pack by a mask, give a dense layout to prune(),
-/// in prune.hpp.
+/// Copies each ray's leading rows of a padded array to its packed samples. Samples past a ray's first
+/// `samples_per_ray` become zero. Its gradient is `to_padded()` with a fill of 0. To pack by a mask, give a
+/// dense layout to `prune()`, in prune.hpp.
+///
+/// @param layout Which samples of `packed` belong to which ray.
+/// @param padded [rays * samples_per_ray, channels] The values, of any type.
+/// @param samples_per_ray The rows that each ray has in `padded`.
+/// @param packed [samples, channels] Receives the samples, in the type of `padded`.
+///
+/// It needs no scratch. The arrays must not overlap. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Padded>
 status from_padded(const Executor& executor, const segments& layout, const Padded& padded,
                    int64_t samples_per_ray,

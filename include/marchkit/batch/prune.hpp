@@ -1,8 +1,7 @@
 #pragma once
 
-// Keeps some of the samples, in order. If the output is too small, the leading rays that
-// fit are kept whole and the report gives the capacity needed. The optional `source_indices`, of the output's
-// capacity and index type, says where each kept sample came from. No output may overlap an input.
+/// @file
+/// Keeps some of the packed samples, and moves other arrays' rows to match.
 
 #include "convert.hpp"
 #include "detail/packing/pruning.hpp"
@@ -11,15 +10,25 @@
 
 namespace marchkit {
 
-/// The scratch of prune() and prune_invisible(): about 1.3 bytes a sample, plus segment_scratch_bytes().
+/// Returns the bytes of scratch for `prune()` and `prune_invisible()`: about 1.3 a sample, plus
+/// `segment_scratch_bytes(layout)`.
 constexpr int64_t prune_scratch_bytes(const segments& layout) {
   const auto capacity = detail::clamp<int64_t>(layout.capacity(), 0, limits::samples);
   return detail::compaction::scratch_bytes(capacity) + detail::scratch_arena::bytes_for<uint8_t>(capacity) +
          segment_scratch_bytes(layout);
 }
 
-/// Keeps the samples whose bool in `keep` is true. `samples` is an intervals, a packed_samples or a
-/// sample_buffer.
+/// Keeps the samples whose entry in `keep` is true, in their order.
+///
+/// @param samples An `intervals`, a `packed_samples` or a `sample_buffer`.
+/// @param keep [samples] One bool for each sample.
+/// @param output A `packed_samples` or a `sample_buffer` for the same number of rays. If it is too small, the
+///   leading rays that fit are kept whole, the rest are empty, and the report gives the capacity needed.
+/// @param source_indices [output's capacity] Receives each kept sample's row in the input, in the type of the
+///   output's ray indices. It may be `{}`.
+///
+/// The scratch is `prune_scratch_bytes(samples)`. No output may overlap an input. A ray that keeps no samples
+/// stays in the layout, empty. No rays give the single offset 0.
 template <class Executor, class Samples = intervals, class Output = packed_samples>
 status prune(const Executor& executor, const Samples& samples, view_argument<const uint8_t> keep,
              Output&& output, span<detail::output_index<Output>> source_indices,
@@ -33,7 +42,16 @@ status prune(const Executor& executor, const Samples& samples, view_argument<con
   return task.run(executor, keep);
 }
 
-/// Keeps the visible samples: compute_visibility(), then prune().
+/// Keeps the visible samples, in their order: `compute_visibility()`, and then `prune()`.
+///
+/// @param samples An `intervals`, a `packed_samples` or a `sample_buffer`.
+/// @param source [samples] `from_density(array)` or `from_alpha(array)`.
+/// @param options The least transmittance and the least alpha of a visible sample.
+/// @param output A `packed_samples` or a `sample_buffer`, as for `prune()`.
+/// @param source_indices [output's capacity] Receives each kept sample's row in the input. It may be `{}`.
+///
+/// The scratch is `prune_scratch_bytes(samples)`. No output may overlap an input. A ray that keeps no samples
+/// stays in the layout, empty. No rays give the single offset 0.
 template <class Executor, class Samples = intervals, class Source, class Output = packed_samples>
 status prune_invisible(const Executor& executor, const Samples& samples, const Source& source,
                        const visibility_options& options, Output&& output,
@@ -50,8 +68,17 @@ status prune_invisible(const Executor& executor, const Samples& samples, const S
   return task.run(executor, visible);
 }
 
-/// output[i] = values[source_indices[i]] for the live samples of `kept`, the result of a prune, a sort or a
-/// merge, in any type and number of channels. A row whose index is outside `values` is left alone.
+/// Moves an array's rows to where a prune, a sort or a merge put their samples:
+/// `output[i] = values[source_indices[i]]`.
+///
+/// @param kept The layout that the prune, sort or merge gave. The samples below are its own.
+/// @param source_indices [samples] Each sample's row in `values`, as a signed integer of 32 or 64 bits. A
+///   sample whose index is outside `values` is left alone.
+/// @param values [rows, channels] The array to read, of any type.
+/// @param output [samples, channels] Receives the rows, in the type of `values`.
+///
+/// It needs no scratch. The output must not overlap an input. Only live samples are written, so a call with
+/// no rays or no samples writes nothing.
 template <class Executor, class Indices, class Values>
 status gather_samples(const Executor& executor, const segments& kept, const Indices& source_indices,
                       const Values& values,
@@ -60,8 +87,17 @@ status gather_samples(const Executor& executor, const segments& kept, const Indi
       executor, kept, source_indices, values, output, false);
 }
 
-/// Its gradient: grad_values[source_indices[i]] = grad_kept[i], and zero in every other row. No index may be
-/// repeated, as none is after a prune.
+/// Computes the gradient of `gather_samples()`: `grad_values[source_indices[i]] = grad_kept[i]`, and zero in
+/// every other row.
+///
+/// @param kept As in the forward pass.
+/// @param source_indices [samples] As in the forward pass. No index may be repeated, and none is after a
+///   prune.
+/// @param grad_kept [samples, channels] The gradient of the gathered rows.
+/// @param grad_values [rows, channels] Receives the gradient of the values, in the type of `grad_kept`.
+///
+/// It needs no scratch. The output must not overlap an input. With no rays or no samples, every row becomes
+/// zero.
 template <class Executor, class Indices, class Grad>
 status gather_samples_backward(const Executor& executor, const segments& kept, const Indices& source_indices,
                                const Grad& grad_kept,

@@ -1,28 +1,39 @@
 #pragma once
 
+/// @file
+/// The positions and directions of packed samples, and their gradients.
+
 #include "../ray/path.hpp"
 #include "detail/geometry/sample_points.hpp"
 #include "scratch_sizes.hpp"
 
 namespace marchkit {
 
-/// A point and a direction for each sample, as float, half or bfloat16. Each is optional.
+/// A position and a direction for each sample, or their gradients if `T` is const. `T` is float, half or
+/// bfloat16. Each member is optional.
 template <class T = float>
 struct point_arrays {
-  view<T, 3> positions = {}, directions = {};
+  view<T, 3> positions = {};   ///< [samples, 3] The point at each sample's midpoint.
+  view<T, 3> directions = {};  ///< [samples, 3] The direction of each sample's ray.
 };
 
-/// The gradients with respect to sample_points()'s inputs. Each is optional.
+/// Where the gradients with respect to the inputs of `sample_points()` go. Each member is optional.
 struct ray_gradients {
-  // For each ray.
-  view<float, 3> origins = {}, directions = {};
-  // For each sample.
-  view<float> t_starts = {}, t_ends = {};
+  view<float, 3> origins = {};     ///< [rays, 3] The gradient of each ray's origin.
+  view<float, 3> directions = {};  ///< [rays, 3] The gradient of each ray's direction.
+  view<float> t_starts = {};       ///< [samples] The gradient of each interval's start.
+  view<float> t_ends = {};         ///< [samples] The gradient of each interval's end.
 };
 
-/// positions[i] = origin + midpoint * direction and directions[i] = direction, of sample i's ray. The
-/// direction is not normalised. For 16-bit outputs, name the type: sample_points<__half>(...). No output may
-/// overlap an input.
+/// Computes each sample's position, `origin + midpoint * direction`, and copies its ray's direction. The
+/// direction is not normalised. For 16-bit outputs, name the type, as in `sample_points<__half>(...)`.
+///
+/// @param rays One ray for each of the layout's. Only their origins and directions are read.
+/// @param samples The layout, and each sample's interval.
+/// @param output The arrays to fill, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. Only live samples are written, so a call with no rays
+/// or no samples writes nothing.
 template <class T = float, class Executor>
 status sample_points(const Executor& executor, const ray_batch& rays, const intervals& samples,
                      const point_arrays<T>& output) {
@@ -37,12 +48,20 @@ status sample_points(const Executor& executor, const ray_batch& rays, const inte
           {}, rays.origins, rays.directions, samples, output.positions, output.directions});
 }
 
-/// With x and v the gradients of the positions and directions, either of which may be absent:
+/// Computes the gradients of `sample_points()` with respect to the rays and the intervals. With `x` and `v`
+/// as the gradients of the positions and of the directions:
 ///
-///   origins[ray]    = sum(x)                      t_starts[i] = t_ends[i] = dot(x, direction) / 2
-///   directions[ray] = sum(midpoint * x + v)
+///     origins[ray]    = sum(x)
+///     directions[ray] = sum(midpoint * x + v)
+///     t_starts[i]     = t_ends[i] = dot(x, direction) / 2
 ///
-/// An empty ray gets zeros. No output may overlap an input. The scratch is segment_scratch_bytes(samples).
+/// @param rays As in the forward pass.
+/// @param samples As in the forward pass.
+/// @param gradients [samples, 3] `x` and `v`. One that is left out is zero.
+/// @param output The gradients to write, each of which is optional.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. A ray with no samples
+/// gets zeros. With no rays, nothing is written.
 template <class T = float, class Executor>
 status sample_points_backward(const Executor& executor, const ray_batch& rays, const intervals& samples,
                               const point_arrays<const T>& gradients, const ray_gradients& output,

@@ -1,22 +1,37 @@
 #pragma once
 
-// Scans and reductions along each ray, of one value per sample. Float, half and bfloat16 are computed in
-// float, and their products in double; any other trivially copyable type as itself. A scan's output may be
-// the same array as its input. `values` may also be a random-access iterator that the executor can read, such
-// as Thrust's and CUB's; only the live rows of it are read. The scratch is segment_scratch_bytes(layout,
-// sizeof(value)).
+/// @file
+/// Scans and reductions along each ray, of one value for each sample.
 
 #include "detail/segments/scan_operations.hpp"
 #include "scratch_sizes.hpp"
 
 namespace marchkit {
 
+/// The order in which a scan or a reduction takes a ray's samples.
 enum class scan_direction {
-  forward,
-  reverse,  ///< From the ray's last sample to its first. The operator's left argument is what came before.
+  forward,  ///< From the ray's first sample to its last.
+  reverse,  ///< From its last sample to its first. The operator's left argument is still what came before.
 };
 
-/// output[i] = x[first] op ... op x[i]. The operator must be associative, with `identity` as its identity.
+/// Combines each sample with those before it on its ray: `output[i] = values[first] op ... op values[i]`.
+///
+/// Float, half and bfloat16 are computed in float, and their products in double. Any other trivially copyable
+/// type is computed as itself. To start at each ray's end, call
+/// `inclusive_scan<scan_direction::reverse>(...)`.
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array, or a random-access iterator that the executor can read, such as Thrust's
+///   and CUB's. Only an iterator's live rows are read.
+/// @param op A functor that combines two values, such as `plus{}`. It must be associative, and need not
+///   commute.
+/// @param identity The value that `op` combines with any other to give that other, such as 0 for a sum.
+/// @param output [samples] Receives the results. It has the type of `values`, or both are float, half or
+///   bfloat16.
+///
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. `output` may be the same array as `values`,
+/// but must not overlap it otherwise. Only live samples are written, so a call with no rays or no samples
+/// writes nothing.
 template <scan_direction Direction = scan_direction::forward, class Executor, class Values, class Operator,
           class Output>
 status inclusive_scan(const Executor& executor, const segments& layout, const Values& values,
@@ -26,7 +41,10 @@ status inclusive_scan(const Executor& executor, const segments& layout, const Va
                                                             output, scratch);
 }
 
-/// output[i] = x[first] op ... op x[i - 1], and `identity` for a ray's first sample.
+/// Combines the samples before each one on its ray: `output[i] = values[first] op ... op values[i - 1]`. A
+/// ray's first sample gets `identity`.
+///
+/// The parameters, the scratch, overlap and empty input are as for `inclusive_scan()`.
 template <scan_direction Direction = scan_direction::forward, class Executor, class Values, class Operator,
           class Output>
 status exclusive_scan(const Executor& executor, const segments& layout, const Values& values,
@@ -36,7 +54,18 @@ status exclusive_scan(const Executor& executor, const segments& layout, const Va
                                                             output, scratch);
 }
 
-/// output[ray] = x[first] op ... op x[last], and `identity` for an empty ray.
+/// Combines all the samples of each ray: `output[ray] = values[first] op ... op values[last]`. The types and
+/// the direction are as for `inclusive_scan()`.
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array, or a random-access iterator that the executor can read.
+/// @param op A functor that combines two values, such as `maximum{}`. It must be associative, and need not
+///   commute.
+/// @param identity The value that `op` combines with any other to give that other.
+/// @param output [rays] Receives the results.
+///
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. The arrays must not overlap. A ray with no
+/// samples gets `identity`. With no rays, nothing is written.
 template <scan_direction Direction = scan_direction::forward, class Executor, class Values, class Operator,
           class Output>
 status reduce_rays(const Executor& executor, const segments& layout, const Values& values, const Operator& op,
@@ -55,28 +84,59 @@ status reduce_rays(const Executor& executor, const segments& layout, const Value
   return detail::run_segments(executor, check, layout, operation, scratch);
 }
 
-/// (1, 2, 3) gives (1, 3, 6).
+/// Sums each sample with those before it on its ray, so (1, 2, 3) gives (1, 3, 6).
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
+/// @param output [samples] Receives the sums. It may be the same array as `values`.
+///
+/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Values, class Output>
 status inclusive_sum(const Executor& executor, const segments& layout, const Values& values, Output&& output,
                      const scratch_view& scratch) {
   return marchkit::inclusive_scan(executor, layout, values, plus{}, 0, output, scratch);
 }
 
-/// (1, 2, 3) gives (0, 1, 3). It never subtracts, so an infinite value leaves the earlier sums alone.
+/// Sums the samples before each one on its ray, so (1, 2, 3) gives (0, 1, 3). It never subtracts, so an
+/// infinite value leaves the earlier sums alone.
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
+/// @param output [samples] Receives the sums. It may be the same array as `values`.
+///
+/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Values, class Output>
 status exclusive_sum(const Executor& executor, const segments& layout, const Values& values, Output&& output,
                      const scratch_view& scratch) {
   return marchkit::exclusive_scan(executor, layout, values, plus{}, 0, output, scratch);
 }
 
-/// (2, 3, 4) gives (2, 6, 24).
+/// Multiplies each sample with those before it on its ray, so (2, 3, 4) gives (2, 6, 24). Floats are
+/// multiplied in double, and a zero factor wins over an infinite one.
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
+/// @param output [samples] Receives the products. It may be the same array as `values`.
+///
+/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Values, class Output>
 status inclusive_product(const Executor& executor, const segments& layout, const Values& values,
                          Output&& output, const scratch_view& scratch) {
   return marchkit::inclusive_scan(executor, layout, values, multiplies{}, 1, output, scratch);
 }
 
-/// (2, 3, 4) gives (1, 2, 6).
+/// Multiplies the samples before each one on its ray, so (2, 3, 4) gives (1, 2, 6). Floats are multiplied in
+/// double, and a zero factor wins over an infinite one.
+///
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
+/// @param output [samples] Receives the products. It may be the same array as `values`.
+///
+/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
+/// no samples writes nothing.
 template <class Executor, class Values, class Output>
 status exclusive_product(const Executor& executor, const segments& layout, const Values& values,
                          Output&& output, const scratch_view& scratch) {

@@ -1,28 +1,40 @@
 #pragma once
 
+/// @file
+/// Lists the edges of packed samples, as nerfacc's `RayIntervals` holds them.
+
 #include "../core/bins.hpp"
 #include "convert.hpp"
 #include "detail/packing/edge_lister.hpp"
 
 namespace marchkit {
 
-/// Where shared_edges() writes, in the executor's memory. The capacity is the size of `values`; twice the
-/// samples always suffices.
+/// Where `shared_edges()` writes, in the executor's memory. The capacity is the size of `values`. Twice the
+/// number of samples is always enough.
 struct edge_list {
-  span<int32_t> offsets;  ///< One more than there are rays.
-  span<float> values;
-  view<uint8_t> is_start, is_end;   ///< Whether a sample starts, or ends, at the edge.
-  sample_report* report = nullptr;  ///< Optional. Its samples are edges.
+  span<int32_t> offsets;            ///< [rays + 1] Where each ray's edges begin.
+  span<float> values;               ///< [capacity] Each edge's distance along its ray.
+  view<uint8_t> is_start;           ///< [capacity] Whether a sample starts at the edge.
+  view<uint8_t> is_end;             ///< [capacity] Whether a sample ends at the edge.
+  sample_report* report = nullptr;  ///< Optional. What it counts as samples are edges.
 };
 
+/// Returns the bytes of scratch that `shared_edges()` needs for this many rays.
 constexpr int64_t shared_edges_scratch_bytes(int64_t rays) {
   return detail::scratch_arena::bytes_for<int64_t>(rays) + detail::ray_packer::scratch_bytes(rays);
 }
 
-/// Lists each ray's edges, once where a sample ends exactly at the next one's start: nerfacc's RayIntervals.
-/// So the samples [0, 1], [1, 2] and [3, 4] give the edges (0, 1, 2, 3, 4), is_start (1, 1, 0, 1, 0) and
-/// is_end (0, 1, 1, 0, 1). An empty ray has no edges. It keeps the leading rays that fit the
-/// capacity. No output may overlap an input. The scratch is shared_edges_scratch_bytes(rays).
+/// Lists each ray's edges, with only one where a sample ends exactly at the next one's start.
+///
+/// So the samples [0, 1], [1, 2] and [3, 4] give the edges (0, 1, 2, 3, 4), with `is_start` (1, 1, 0, 1, 0)
+/// and `is_end` (0, 1, 1, 0, 1). This is nerfacc's `RayIntervals`.
+///
+/// @param samples The layout, and each sample's interval.
+/// @param output The arrays to fill, of which only the report is optional. The leading rays that fit its
+///   capacity are kept whole, and the rest are empty.
+///
+/// The scratch is `shared_edges_scratch_bytes(rays)`. No output may overlap an input. A ray with no samples
+/// has no edges. No rays give the single offset 0.
 template <class Executor>
 status shared_edges(const Executor& executor, const intervals& samples, const edge_list& output,
                     const scratch_view& scratch) {

@@ -1,21 +1,30 @@
 #pragma once
 
-// Orders samples by ray and then by a float key. The sort is stable, and NaN goes last. It moves nothing: row
-// i of the result is row order[i] of the input, which gather_samples(), in prune.hpp, applies to any array.
-// On the GPU the sort is CUB's, so there include host/sort.cuh in place of this header. No output may overlap
-// an input.
+/// @file
+/// Orders samples by ray, and then by a float key. On the GPU the sort is CUB's, so there include
+/// host/sort.cuh in place of this header.
 
 #include "detail/order/sample_sorting.hpp"
 
 namespace marchkit {
 
-/// The scratch for this many samples, or this capacity: 25 bytes for each, and half a MiB.
+/// Returns the bytes of scratch for sorting this many samples, or a layout of this capacity: 25 for each,
+/// plus half a MiB.
 constexpr int64_t sort_scratch_bytes(int64_t samples) {
   return detail::sort_arrays::scratch_bytes(detail::clamp<int64_t>(samples, 0, limits::samples));
 }
 
-/// Within each ray of a layout, which is also the result's. Only its live rows of `order` are written, but
-/// the time follows the capacity.
+/// Finds the order of each ray's samples by their keys. The sort is stable, and NaN goes last.
+///
+/// It moves nothing: `gather_samples()`, in prune.hpp, applies the order to any array. On the GPU, include
+/// host/sort.cuh. The time follows the capacity, and not the live count.
+///
+/// @param layout Which samples belong to which ray, in the input and in the result.
+/// @param keys [samples] What to sort by, such as `t_starts`.
+/// @param order [samples] Receives the order: row `i` of the result is row `order[i]` of the input.
+///
+/// The scratch is `sort_scratch_bytes(layout.capacity())`. The output must not overlap an input. Only live
+/// samples are written, so a call with no rays or no samples writes nothing.
 template <class Executor>
 status sort_samples(const Executor& executor, const segments& layout, view_argument<const float> keys,
                     view_argument<int32_t> order, const scratch_view& scratch) {
@@ -33,9 +42,18 @@ status sort_samples(const Executor& executor, const segments& layout, view_argum
   return executor.for_each(n, detail::order_writer{layout, arrays.rows, order});
 }
 
-/// From each sample's ray, in any order. It also writes the result's offsets, of which there is one more than
-/// there are rays. A sample whose index is no ray's is dropped, so the last offset counts those that are
-/// left; the checking mode refuses an index that is too large.
+/// Finds the order of loose samples by ray and then by key, and the offsets that they then have. The sort is
+/// stable, and NaN goes last. On the GPU, include host/sort.cuh.
+///
+/// @param ray_indices [samples] Each sample's ray, in any order, as a signed integer of 32 or 64 bits. A
+///   sample whose index is no ray's is dropped. The checking mode refuses an index that is too large.
+/// @param keys [samples] What to sort by within a ray.
+/// @param offsets [rays + 1] Receives the result's offsets. Its size says how many rays there are, and the
+///   last offset counts the samples that are left.
+/// @param order [samples] Receives the order: row `i` of the result is row `order[i]` of the input.
+///
+/// The scratch is `sort_scratch_bytes(samples)`. No output may overlap an input. With no samples, every
+/// offset is 0.
 template <class Executor, class Indices>
 status sort_samples(const Executor& executor, const Indices& ray_indices, view_argument<const float> keys,
                     span<int32_t> offsets, view_argument<int32_t> order, const scratch_view& scratch) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// The functions of ray/surface.hpp over the live samples. Distances and slopes are float, half or bfloat16,
-// and their gradients are stored alike. No output may overlap an input.
+/// @file
+/// Turns signed distances into opacity, as NeuS and VolSDF do: the functions of ray/surface.hpp for whole
+/// arrays.
 
 #include "../ray/surface.hpp"
 #include "detail/composite/surface_passes.hpp"
@@ -9,15 +10,19 @@
 
 namespace marchkit {
 
-/// A positive number, or a pointer to one in the executor's memory, so that a learned one never visits the
-/// host.
+/// How sharp a surface is: a positive number, or a pointer to one in the executor's memory. With a pointer, a
+/// learned sharpness never visits the host.
 class surface_sharpness {
  public:
+  /// Holds a number, which must be positive and finite.
   surface_sharpness(float value) : value_(value) {}
+  /// Points at a number in the executor's memory. It is read when the work runs, and is not checked.
   surface_sharpness(const float* value) : pointer_(value) {}
 
+  /// Returns the sharpness. If that is behind a pointer, call this where its memory can be read.
   MARCHKIT_INLINE float value() const { return pointer_ != nullptr ? *pointer_ : value_; }
 
+  /// Checks the number or the pointer. The library's calls do this for you.
   template <class Executor>
   void check_arguments(detail::arguments<Executor>& check) const {
     check.require(pointer_ != nullptr || (detail::is_finite(value_) && value_ > 0.0f), "sharpness",
@@ -30,26 +35,40 @@ class surface_sharpness {
   float value_ = 0.0f;
 };
 
-/// Each is optional. `sharpness` is one float in the executor's memory: the sum over all samples.
+/// Where `compute_neus_alpha_backward()` writes. Each member is optional.
 template <class T = float>
 struct neus_gradients {
-  view<T> distances = {}, slopes = {};
-  float* sharpness = nullptr;
-  view<float> t_starts = {}, t_ends = {};
+  view<T> distances = {};      ///< [samples] The gradient of the signed distances.
+  view<T> slopes = {};         ///< [samples] The gradient of the slopes.
+  float* sharpness = nullptr;  ///< One float in the executor's memory: the sum over all samples.
+  view<float> t_starts = {};   ///< [samples] The gradient of each interval's start.
+  view<float> t_ends = {};     ///< [samples] The gradient of each interval's end.
 };
 
+/// Where `compute_volsdf_density_backward()` writes. Each member is optional.
 template <class T = float>
 struct volsdf_gradients {
-  view<T> distances = {};
-  float* sharpness = nullptr;
+  view<T> distances = {};      ///< [samples] The gradient of the signed distances.
+  float* sharpness = nullptr;  ///< One float in the executor's memory: the sum over all samples.
 };
 
-/// The scratch of a backward pass that gives the sharpness's gradient: at most 33 KB. Others need none.
+/// Returns the bytes of scratch for a backward pass that gives the sharpness's gradient: at most 33 KB.
+/// Without that gradient, a backward pass needs none.
 constexpr int64_t surface_scratch_bytes(const segments& layout) {
   return detail::map_sum_scratch_bytes(layout);
 }
 
-/// alpha[i] = neus_alpha(distances[i], slopes[i], t_ends[i] - t_starts[i], sharpness), for from_alpha().
+/// Computes NeuS's alphas:
+/// `alpha[i] = neus_alpha(distances[i], slopes[i], t_ends[i] - t_starts[i], sharpness)`.
+///
+/// @param samples The layout, and each sample's interval.
+/// @param distances [samples] The signed distances, positive outside, as float, half or bfloat16.
+/// @param slopes [samples] Their derivatives along the ray, in the same type. Limit them to 0 or below first.
+/// @param sharpness A positive number, or a pointer to one in the executor's memory.
+/// @param alpha [samples] Receives the alphas, for `from_alpha()`.
+///
+/// It needs no scratch. The output must not overlap an input. Only live samples are written, so a call with
+/// no rays or no samples writes nothing.
 template <class Executor, class Distances>
 status compute_neus_alpha(const Executor& executor, const intervals& samples, const Distances& distances,
                           view_argument<const detail::stored_in<const Distances>> slopes,
@@ -62,8 +81,18 @@ status compute_neus_alpha(const Executor& executor, const intervals& samples, co
   return detail::map_samples(executor, check, samples.layout, pass);
 }
 
-/// Its gradients. The sharpness's has the same bits on every run, and is 0 with no samples. The scratch is
-/// surface_scratch_bytes(samples).
+/// Computes the gradients of `compute_neus_alpha()`. That of the sharpness has the same bits on every run.
+///
+/// @param samples As in the forward pass.
+/// @param distances [samples] As in the forward pass.
+/// @param slopes [samples] As in the forward pass.
+/// @param sharpness As in the forward pass.
+/// @param grad_alpha [samples] The gradient of the alphas.
+/// @param output The gradients to write, each of which is optional. Those of the distances and slopes have
+///   their type.
+///
+/// Only `output.sharpness` needs scratch, of `surface_scratch_bytes(samples)`. No output may overlap an
+/// input. With no rays or no samples, the sharpness's gradient is 0 and nothing else is written.
 template <class Executor, class Distances>
 status compute_neus_alpha_backward(const Executor& executor, const intervals& samples,
                                    const Distances& distances,
@@ -86,8 +115,16 @@ status compute_neus_alpha_backward(const Executor& executor, const intervals& sa
   return detail::map_samples(executor, check, samples.layout, pass, output.sharpness, scratch);
 }
 
-/// density[i] = volsdf_density(distances[i], sharpness), for from_density(). For points on no ray, such as a
-/// grid's, pass segments::dense(1, count).
+/// Computes VolSDF's densities: `density[i] = volsdf_density(distances[i], sharpness)`.
+///
+/// @param layout Which samples are live. For points on no ray, such as a grid's, pass
+///   `segments::dense(1, count)`.
+/// @param distances [samples] The signed distances, positive outside, as float, half or bfloat16.
+/// @param sharpness A positive number, or a pointer to one in the executor's memory.
+/// @param density [samples] Receives the densities, for `from_density()`.
+///
+/// It needs no scratch. The output must not overlap an input. Only live samples are written, so a call with
+/// no rays or no samples writes nothing.
 template <class Executor, class Distances>
 status compute_volsdf_density(const Executor& executor, const segments& layout, const Distances& distances,
                               surface_sharpness sharpness, view_argument<float> density) {
@@ -99,7 +136,17 @@ status compute_volsdf_density(const Executor& executor, const segments& layout, 
   return detail::map_samples(executor, check, layout, pass);
 }
 
-/// Its gradients, as for compute_neus_alpha_backward().
+/// Computes the gradients of `compute_volsdf_density()`. That of the sharpness has the same bits on every
+/// run.
+///
+/// @param layout As in the forward pass.
+/// @param distances [samples] As in the forward pass.
+/// @param sharpness As in the forward pass.
+/// @param grad_density [samples] The gradient of the densities.
+/// @param output The gradients to write, each of which is optional. That of the distances has their type.
+///
+/// Only `output.sharpness` needs scratch, of `surface_scratch_bytes(layout)`. No output may overlap an input.
+/// With no rays or no samples, the sharpness's gradient is 0 and nothing else is written.
 template <class Executor, class Distances>
 status compute_volsdf_density_backward(const Executor& executor, const segments& layout,
                                        const Distances& distances, surface_sharpness sharpness,
