@@ -1,7 +1,7 @@
 #pragma once
 
-// The frusta of ray/cone.hpp for packed samples. `radii` is one number or an array with one for each ray. No
-// output may overlap an input, no call needs scratch, and there are no gradients.
+/// @file
+/// The frusta of ray/cone.hpp for packed samples. These calls have no gradients.
 
 #include "../ray/cone.hpp"
 #include "detail/geometry/cone_operations.hpp"
@@ -9,30 +9,37 @@
 
 namespace marchkit {
 
+/// The options of `cone_gaussians()` and `cone_points()`.
 struct cone_options {
   /// Whether the results are in the unit coordinates of `map`, and not in the world.
   bool contracted = false;
+  /// The contraction, which is used only if `contracted` is set.
   contraction map = {};
-  /// For cone_points(): turns and reverses each sample's pattern at random, as training does. A draw depends
-  /// on the ray's global index and the sample's place on it.
+  /// For `cone_points()`: turns and reverses each sample's pattern at random, as training does.
   bool jitter = false;
+  /// The jitter's draws. Each depends on the ray's global index and the sample's place on it.
   random_stream random = {};
 };
 
-/// For each sample. Each is optional.
+/// Where `cone_gaussians()` writes. Each member is optional.
 struct gaussian_outputs {
-  view<float, 3> means = {};
-  view<float, 3> variances = {};    ///< The covariance's diagonal.
-  view<float, 9> covariances = {};  ///< Row by row.
+  view<float, 3> means = {};        ///< [samples, 3] The mean of each sample's frustum.
+  view<float, 3> variances = {};    ///< [samples, 3] The diagonal of its covariance.
+  view<float, 9> covariances = {};  ///< [samples, 9] Its whole covariance, row by row.
 };
 
-/// Six rows for each sample: its point j is row 6 * sample + j. Each is optional.
+/// Where `cone_points()` writes. Point `j` of a sample is row `6 * sample + j`. Each member is optional.
 struct cone_point_outputs {
-  view<float, 3> positions = {};
-  view<float> deviations = {};
+  view<float, 3> positions = {};  ///< [6 * samples, 3] The points.
+  view<float> deviations = {};    ///< [6 * samples] The standard deviation of the blur about each.
 };
 
-/// camera.radius_through() at each pixel's centre, for the rays of camera_rays(), in rays.hpp.
+/// Computes the radius at `t = 1` of each pixel's cone: `source.radius_through()` at the pixel's centre.
+///
+/// @param source The camera.
+/// @param radii [pixels] Receives the radii, for the rays of `camera_rays()`, in rays.hpp.
+///
+/// It needs no scratch. For a camera with no pixels, nothing is written.
 template <class Executor>
 status camera_radii(const Executor& executor, const camera& source, view_argument<float> radii) {
   detail::arguments check(executor);
@@ -43,7 +50,16 @@ status camera_radii(const Executor& executor, const camera& source, view_argumen
   return executor.for_each(source.pixels(), detail::pixel_radii{source, radii});
 }
 
-/// cone_gaussian() of each sample, as Mip-NeRF encodes it.
+/// Computes the `cone_gaussian()` of each sample, as Mip-NeRF encodes it. There is no gradient.
+///
+/// @param rays One ray for each of the layout's. Only their origins and directions are read.
+/// @param radii [rays] The radius of each ray's cone at `t = 1`, or one number for all.
+/// @param samples The layout, and each sample's interval. The distances must be finite and not negative.
+/// @param options Whether to contract the results.
+/// @param output The arrays to fill, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. Only live samples are written, so a call with no rays
+/// or no samples writes nothing.
 template <class Executor>
 status cone_gaussians(const Executor& executor, const ray_batch& rays, const per_ray<float>& radii,
                       const intervals& samples, const cone_options& options, const gaussian_outputs& output) {
@@ -58,7 +74,17 @@ status cone_gaussians(const Executor& executor, const ray_batch& rays, const per
                               detail::gaussian_operation<cone_options, gaussian_outputs>{{}, in, output});
 }
 
-/// The six cone_point()s of each sample, as Zip-NeRF encodes it.
+/// Computes the six points that `cone_point()` gives for each sample, as Zip-NeRF encodes it. There is no
+/// gradient.
+///
+/// @param rays One ray for each of the layout's. Only their origins and directions are read.
+/// @param radii [rays] The radius of each ray's cone at `t = 1`, or one number for all.
+/// @param samples The layout, and each sample's interval. The distances must be finite and not negative.
+/// @param options Whether to jitter the pattern, and whether to contract the results.
+/// @param output The arrays to fill, with six rows for each sample. Each is optional.
+///
+/// It needs no scratch. No output may overlap an input. Only live samples are written, so a call with no rays
+/// or no samples writes nothing.
 template <class Executor>
 status cone_points(const Executor& executor, const ray_batch& rays, const per_ray<float>& radii,
                    const intervals& samples, const cone_options& options, const cone_point_outputs& output) {

@@ -1,22 +1,32 @@
 #pragma once
 
-// Where values that were sampled along rays first cross a level. They are float, half or bfloat16. No output
-// may overlap an input.
+/// @file
+/// Finds where values that were sampled along rays first cross a level.
 
 #include "detail/tracing/level_crossing.hpp"
 #include "scratch_sizes.hpp"
 
 namespace marchkit {
 
-/// For each ray. Each is optional. A miss is (infinity, -1).
+/// Where `first_crossing()` writes. Each member is optional.
 struct crossing_outputs {
-  view<float> t = {};
-  view<int32_t> indices = {};  ///< The row of the earlier sample.
+  view<float> t = {};          ///< [rays] Where the values cross the level, or infinity for a miss.
+  view<int32_t> indices = {};  ///< [rays] The row of the earlier of the two samples, or -1 for a miss.
 };
 
-/// With f = value - level, finds each ray's first two neighbours, neither NaN, of which exactly one has f >
-/// 0. If they touch or overlap, t = m0 + (m1 - m0) f0 / (f0 - f1), between their midpoints. Across a gap, t
-/// is the later one's start. The scratch is segment_scratch_bytes(samples).
+/// Finds where the values along each ray first cross a level.
+///
+/// With `f = value - level`, it takes the ray's first two neighbours, neither NaN, of which exactly one has
+/// `f > 0`. If they touch or overlap, `t = m0 + (m1 - m0) * f0 / (f0 - f1)`, between their midpoints `m0` and
+/// `m1`. Across a gap, `t` is the later one's start.
+///
+/// @param samples The layout, and each sample's interval.
+/// @param values [samples] The values, as float, half or bfloat16.
+/// @param options The level, and whether only rising or only falling crossings count.
+/// @param output The arrays to fill, each of which is optional. A miss is (infinity, -1).
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. A ray with fewer than two
+/// samples misses. With no rays, nothing is written.
 template <class Executor, class Values>
 status first_crossing(const Executor& executor, const intervals& samples, const Values& values,
                       const crossing_options& options, const crossing_outputs& output,
@@ -30,9 +40,18 @@ status first_crossing(const Executor& executor, const intervals& samples, const 
   return detail::run_segments(executor, check, samples.layout, op, scratch);
 }
 
-/// The gradient of t to the values, given the indices that first_crossing() found. Every live sample but
-/// those two on a ray gets 0, and so do they across a gap or beside an infinity. A miss's grad_t is ignored.
-/// It needs no scratch.
+/// Computes the gradient of the `t` of `first_crossing()` with respect to the values. Only the two samples of
+/// a ray's crossing have one, and not across a gap or beside an infinity. Every other live sample gets 0.
+///
+/// @param samples As in the forward pass.
+/// @param values [samples] As in the forward pass.
+/// @param options As in the forward pass.
+/// @param indices [rays] The `output.indices` of the forward pass.
+/// @param grad_t [rays] The gradient of `t`. That of a miss is ignored.
+/// @param grad_values [samples] Receives the gradient, in the type of `values`.
+///
+/// It needs no scratch. The output must not overlap an input. Only live samples are written, so a call with
+/// no rays or no samples writes nothing.
 template <class Executor, class Values>
 status first_crossing_backward(const Executor& executor, const intervals& samples, const Values& values,
                                const crossing_options& options, view_argument<const int32_t> indices,

@@ -1,7 +1,10 @@
 #pragma once
 
-// Building, querying and exporting occupancy grids. Arrays of cells are in the interchange layout:
-// [level][x][y][z], with z fastest.
+/// @file
+/// Building, querying and exporting occupancy grids.
+///
+/// Arrays of cells are in the interchange layout: `[level][x][y][z]`, with z fastest. A valid grid has at
+/// least one cell.
 
 #include "detail/grid/brick_packer.hpp"
 #include "detail/grid/grid_arguments.hpp"
@@ -9,16 +12,28 @@
 
 namespace marchkit {
 
-enum class occupancy { empty, full };
+/// What a call makes of the cells that it sets.
+enum class occupancy {
+  empty,  ///< Not occupied, so marching skips them.
+  full,   ///< Occupied.
+};
 
-/// Makes every cell empty or full.
+/// Makes every cell of a grid empty or full. It needs no scratch.
+///
+/// @param state What the cells become.
+/// @param grid The grid to fill.
 template <class Executor>
 status fill_grid(const Executor& executor, occupancy state, const mutable_grid_view& grid) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   return detail::pack_grid(executor, detail::constant_cells{state == occupancy::full}, grid);
 }
 
-/// From one bool per cell.
+/// Sets a grid from one bool for each cell.
+///
+/// @param cells [cells] Not 0 where the cell is occupied, in the order `[level][x][y][z]` with z fastest.
+/// @param grid The grid to set. All of its cells are replaced.
+///
+/// It needs no scratch. The array must not overlap the grid.
 template <class Executor>
 status build_grid(const Executor& executor, view_argument<const uint8_t> cells,
                   const mutable_grid_view& grid) {
@@ -27,7 +42,14 @@ status build_grid(const Executor& executor, view_argument<const uint8_t> cells,
   return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid);
 }
 
-/// From one float, half or bfloat16 per cell: occupied where value > threshold, so not where it is NaN.
+/// Sets a grid from one value for each cell, which is occupied where `value > threshold`.
+///
+/// @param values [cells] The values, as float, half or bfloat16, in the order `[level][x][y][z]` with z
+///   fastest. A NaN gives an empty cell.
+/// @param threshold The greatest value of an empty cell. It must not be NaN.
+/// @param grid The grid to set. All of its cells are replaced.
+///
+/// It needs no scratch. The array must not overlap the grid.
 template <class Executor, class Values>
 status build_grid(const Executor& executor, const Values& values, float threshold,
                   const mutable_grid_view& grid) {
@@ -42,8 +64,13 @@ status build_grid(const Executor& executor, const Values& values, float threshol
   return detail::pack_grid(executor, detail::cells_above<stored>{cells, threshold}, grid);
 }
 
-/// From `bool predicate(grid_cell)`, or from `bool predicate(vec3)` at each cell's centre. A cell whose
-/// centre is outside a contraction's image is then empty. The predicate must not read this grid.
+/// Sets a grid from a predicate, which says whether each cell is occupied.
+///
+/// @param predicate A functor `bool predicate(grid_cell)`, or `bool predicate(vec3)` for the cell's centre.
+///   With the second, a cell whose centre is outside a contraction's image is empty.
+/// @param grid The grid to set. All of its cells are replaced.
+///
+/// It needs no scratch. The predicate must not read this grid.
 template <class Executor, class Predicate>
 status build_grid_where(const Executor& executor, const Predicate& predicate, const mutable_grid_view& grid) {
   constexpr bool takes_cells = detail::is_callable_as<bool, Predicate, grid_cell>;
@@ -55,7 +82,12 @@ status build_grid_where(const Executor& executor, const Predicate& predicate, co
   return detail::pack_grid(executor, detail::cells_where<Predicate>{grid.geometry(), predicate}, grid);
 }
 
-/// To one bool per cell. This is the form to store.
+/// Writes one bool for each cell of a grid. This is the form to store, and `build_grid()` reads it back.
+///
+/// @param grid The grid to read.
+/// @param cells [cells] Receives the bools, in the order `[level][x][y][z]` with z fastest.
+///
+/// It needs no scratch. The array must not overlap the grid.
 template <class Executor>
 status export_grid(const Executor& executor, const grid_view& grid, view_argument<uint8_t> cells) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
@@ -63,7 +95,13 @@ status export_grid(const Executor& executor, const grid_view& grid, view_argumen
   return executor.for_each(cells.rows(), detail::cell_exporter{grid, cells});
 }
 
-/// occupied[i] = grid.occupied(points[i]).
+/// Looks points up in a grid: `occupied[i] = grid.occupied(points[i])`.
+///
+/// @param grid One grid of any kind, or its owner.
+/// @param points [points, 3] The places to look up. One outside the grid is not occupied.
+/// @param occupied [points] Receives one bool for each.
+///
+/// It needs no scratch. The output must not overlap an input. With no points, nothing is written.
 template <class Executor, class Grid>
 status query_grid(const Executor& executor, const Grid& grid, view_argument<const float, 3> points,
                   view_argument<uint8_t> occupied) {
@@ -75,8 +113,14 @@ status query_grid(const Executor& executor, const Grid& grid, view_argument<cons
   return executor.for_each(points.rows(), detail::point_query<decltype(scene)>{scene, points, occupied});
 }
 
-/// cells[i] is the place in the interchange layout of the cell that holds points[i], or -1 if none does. It
-/// indexes any array with a value for each cell.
+/// Finds the cell that holds each point. Its index serves any array with a value for each cell, in the order
+/// `[level][x][y][z]` with z fastest.
+///
+/// @param shape Where the cells lie.
+/// @param points [points, 3] The places to look up.
+/// @param cells [points] Receives each cell's index, or -1 for a point that no cell holds.
+///
+/// It needs no scratch. The arrays must not overlap. With no points, nothing is written.
 template <class Executor>
 status locate_points(const Executor& executor, const grid_shape& shape, view_argument<const float, 3> points,
                      view_argument<int32_t> cells) {

@@ -1,14 +1,7 @@
 #pragma once
 
-// Keeps an occupancy grid in step with a field. An update visits every cell during warm-up. Afterwards it
-// visits, in each level, one cell of every four along z, and the occupied cells: all of them, or a random
-// subset if they are more than a quarter of the level. A visit draws a point in the cell and sets
-//
-//   value = max(decay * value, scale * result),
-//
-// where NaN counts as 0 and +infinity as max(1, 2 * threshold), and a value below the least normal float
-// becomes 0. A cell is then occupied if value > threshold, or if value > 0 and value >= mean. The mean leaves
-// out invisible cells and those wholly outside a contraction's image.
+/// @file
+/// Keeps an occupancy grid in step with a field that is being trained.
 
 #include "activated.hpp"
 #include "density_grid_view.hpp"
@@ -17,14 +10,16 @@
 
 namespace marchkit {
 
-/// Where draw_grid_points() writes, in the executor's memory. Rows from *count on are left as they were.
+/// Where `draw_grid_points()` writes, in the executor's memory. Every member is required. Rows from `*count`
+/// on are left as they were.
 struct grid_points {
-  view<float, 3> positions;
-  view<int32_t> cells;  ///< Indices in the interchange layout.
-  int32_t* count = nullptr;
+  view<float, 3> positions;  ///< [points, 3] The points to evaluate.
+  view<int32_t> cells;       ///< [points] Each one's cell, as an index in the interchange layout.
+  int32_t* count = nullptr;  ///< Receives how many points there are.
 };
 
-/// The scratch that any call of this header needs; 0 for a shape that is not valid.
+/// Returns the bytes of scratch for `update_grid()`, its two halves and `threshold_grid()`. It is 0 for a
+/// shape that is not valid.
 inline int64_t grid_update_scratch_bytes(const grid_shape& shape) {
   if (!validate(shape).ok()) return 0;
   const detail::grid_bundling bundling(shape);
@@ -33,7 +28,8 @@ inline int64_t grid_update_scratch_bytes(const grid_shape& shape) {
                          detail::prefix_sums<detail::kept_count>::scratch_bytes(bundling.bundles));
 }
 
-/// The rows that draw_grid_points() needs: one for each cell, or about half as many if warmup_steps is 0.
+/// Returns the rows that `draw_grid_points()` needs: one for each cell, or about half as many if
+/// `options.warmup_steps` is 0. It is 0 for a shape that is not valid.
 inline int64_t grid_point_capacity(const grid_shape& shape, const grid_update_options& options = {}) {
   if (!validate(shape).ok()) return 0;
   if (options.warmup_steps > 0) return shape.cells();
@@ -42,7 +38,24 @@ inline int64_t grid_point_capacity(const grid_shape& shape, const grid_update_op
   return detail::lesser(shape.cells(), (uniform + detail::occupied_quota(shape)) * shape.levels);
 }
 
-/// One update, with `float field(vec3)` evaluated inside the kernel. The field must not read this grid.
+/// Updates a grid once, from a field that runs inside the kernel.
+///
+/// During warm-up it visits every cell. Afterwards it visits, in each level, one cell of every four along z,
+/// and the occupied cells: all of them, or a random subset if they are more than a quarter of the level. A
+/// visit draws a point in the cell, calls the field there, and sets
+///
+///     value = max(decay * value, scale * result)
+///
+/// A NaN counts as 0, and +infinity as `max(1, 2 * threshold)`. A value below the least normal float becomes
+/// 0. A cell is then occupied if `value > threshold`, or if `value > 0` and `value >= mean`. The mean leaves
+/// out invisible cells, and those wholly outside a contraction's image.
+///
+/// @param field A functor `float field(vec3)`. For a batched network, call `draw_grid_points()` and
+///   `apply_grid_values()` instead.
+/// @param options The decay, the threshold, the scale and the length of the warm-up.
+/// @param state The grid, which changes in place. Its count of updates goes up by 1.
+///
+/// The scratch is `grid_update_scratch_bytes(shape)`. The field must not read this grid.
 template <class Executor, class Field>
 status update_grid(const Executor& executor, const Field& field, const grid_update_options& options,
                    const density_grid_view& state, const scratch_view& scratch) {
@@ -63,8 +76,16 @@ status update_grid(const Executor& executor, const Field& field, const grid_upda
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
-/// The first half of an update: lists the points that update_grid() would evaluate, at most one in a cell.
-/// The outputs need grid_point_capacity() rows. The state does not change.
+/// Lists the points that `update_grid()` would evaluate, at most one in a cell. This is the first half of an
+/// update: evaluate the points, and pass the results to `apply_grid_values()`.
+///
+/// @param state The grid, which does not change.
+/// @param options As for `update_grid()`.
+/// @param points Receives the list. Both arrays have the same number of rows, which is at least
+///   `grid_point_capacity(shape, options)`.
+///
+/// The scratch is `grid_update_scratch_bytes(shape)`. No output may overlap the state. If no cell can be
+/// visited, the count is 0.
 template <class Executor>
 status draw_grid_points(const Executor& executor, const density_grid_view& state,
                         const grid_update_options& options, const grid_points& points,
@@ -89,10 +110,19 @@ status draw_grid_points(const Executor& executor, const density_grid_view& state
   return executor.for_each_group(sums.count, lister);
 }
 
-/// The second half: visits cells[i] with results[i] (float, half or bfloat16, and optionally activated()) for
-/// each i below *count, or for every row if count is null. The list may be any: a cell that is in it twice
-/// decays once and takes the larger result, and invisible cells and indices outside the grid are passed over.
-/// An empty list still counts as an update.
+/// Visits `cells[i]` with `results[i]`, and then finds the occupied cells as `update_grid()` does. This is
+/// the second half of an update.
+///
+/// @param cells [points] Indices in the interchange layout, from `draw_grid_points()` or any others. A cell
+///   that is listed twice decays once and takes the larger result. Invisible cells, and indices outside the
+///   grid, are passed over.
+/// @param count How many of the rows count, in the executor's memory. If it is null, all do.
+/// @param results [points] The field's results, as float, half or bfloat16. They may be `activated()`.
+/// @param options As for `update_grid()`.
+/// @param state The grid, which changes in place. Its count of updates goes up by 1.
+///
+/// The scratch is `grid_update_scratch_bytes(shape)`. The state must not overlap an input. An empty list
+/// still counts as an update.
 template <class Executor, class Results>
 status apply_grid_values(const Executor& executor, view_argument<const int32_t> cells, const int32_t* count,
                          const Results& results, const grid_update_options& options,
@@ -122,8 +152,13 @@ status apply_grid_values(const Executor& executor, view_argument<const int32_t> 
   return detail::finish_update(executor, sums, options.threshold, state, state.updates);
 }
 
-/// Works out the mean and the bits again, after the caller has edited values or marks. Negative, denormal and
-/// NaN values become 0, and +infinity what it counts as in an update. It does not count as an update.
+/// Works out the mean and the occupied cells again, after you have edited the values or the marks. Negative,
+/// denormal and NaN values become 0, and +infinity becomes `max(1, 2 * threshold)`.
+///
+/// @param options Gives the threshold.
+/// @param state The grid, which changes in place. This does not count as an update.
+///
+/// The scratch is `grid_update_scratch_bytes(shape)`.
 template <class Executor>
 status threshold_grid(const Executor& executor, const grid_update_options& options,
                       const density_grid_view& state, const scratch_view& scratch) {
@@ -140,7 +175,10 @@ status threshold_grid(const Executor& executor, const grid_update_options& optio
   return detail::finish_update(executor, sums, options.threshold, state, nullptr);
 }
 
-/// Starts afresh: every cell empty or full, and the values, marks, update count and mean 0.
+/// Starts a grid afresh: its values, marks, count of updates and mean become 0. It needs no scratch.
+///
+/// @param start Whether every cell becomes empty or full.
+/// @param state The grid to set.
 template <class Executor>
 status reset_grid(const Executor& executor, occupancy start, const density_grid_view& state) {
   MARCHKIT_TRY(detail::check_density_grid(executor, state));

@@ -1,23 +1,32 @@
 #pragma once
 
-// The losses that teach a proposal's histogram to bound the final one from above. Both are given as ascending
-// edges, in the same coordinate. No output may overlap an input.
+/// @file
+/// The losses that teach a proposal's histogram to bound the final one from above.
 
 #include "detail/resample/blurred_interlevel.hpp"
 #include "detail/resample/interlevel.hpp"
 
 namespace marchkit {
 
+/// The two histograms of `interlevel_loss()`, on the same rays. The edges of both ascend, and are in the same
+/// coordinate.
 struct interlevel_inputs {
-  bin_layout layout;             ///< Of the final bins.
-  view<const float> edges, cdf;  ///< A row per final edge.
-  ray_values proposal_edges;
-  view<const float> proposal_cdf;  ///< A row per proposal edge.
+  bin_layout layout;               ///< Each ray's final bins and edges.
+  view<const float> edges;         ///< [final edges] The final edges.
+  view<const float> cdf;           ///< [final edges] The final CDF at each.
+  ray_values proposal_edges;       ///< The proposal's edges, with their layout.
+  view<const float> proposal_cdf;  ///< [proposal edges] The proposal's CDF at each.
 };
 
-/// For each final bin, loss = max(0, w - bound)^2 / (w + 1e-7), where w is its mass and `bound` that of every
-/// proposal bin [a, b) that it touches. So w = 0.5 inside a proposal bin of mass 0.25 gives 0.125. Without
-/// proposal bins the bound is 0.
+/// Computes `max(0, w - bound)^2 / (w + 1e-7)` for each final bin. Here `w` is the bin's mass, and `bound` is
+/// that of every proposal bin `[a, b)` that it touches. So `w = 0.5` inside a proposal bin of mass 0.25 gives
+/// 0.125.
+///
+/// @param inputs The final histogram and the proposal's.
+/// @param loss [final bins] Receives the losses.
+///
+/// It needs no scratch. The output must not overlap an input. On a ray without proposal bins, the bound is 0.
+/// With no rays or no final bins, nothing is written.
 template <class Executor>
 status interlevel_loss(const Executor& executor, const interlevel_inputs& inputs, view_argument<float> loss) {
   detail::arguments check(executor);
@@ -27,8 +36,15 @@ status interlevel_loss(const Executor& executor, const interlevel_inputs& inputs
                                  detail::interlevel_forward<interlevel_inputs>{{}, inputs, loss});
 }
 
-/// The gradient of interlevel_loss(), which only the proposal's CDF gets. It is written, not added, and needs
-/// nothing saved from the forward pass. `grad_loss` has a row per final bin.
+/// Computes the gradient of `interlevel_loss()`, which only the proposal's CDF gets. It needs nothing saved
+/// from the forward pass.
+///
+/// @param inputs As in the forward pass.
+/// @param grad_loss [final bins] The gradient of the losses.
+/// @param grad_proposal_cdf [proposal edges] Receives the gradient, which replaces what it held.
+///
+/// It needs no scratch. The output must not overlap an input. A ray without final bins gets zeros. With no
+/// rays, nothing is written.
 template <class Executor>
 status interlevel_loss_backward(const Executor& executor, const interlevel_inputs& inputs,
                                 view_argument<const float> grad_loss,
@@ -37,7 +53,8 @@ status interlevel_loss_backward(const Executor& executor, const interlevel_input
                                                             {{}, inputs, grad_loss, grad_proposal_cdf});
 }
 
-/// The same with one gradient for every bin, such as 1 / bins for the mean.
+/// Computes that gradient from one `grad_loss` for every bin, such as `1 / bins` for the mean. All else is as
+/// in the overload with an array.
 template <class Executor>
 status interlevel_loss_backward(const Executor& executor, const interlevel_inputs& inputs, float grad_loss,
                                 view_argument<float> grad_proposal_cdf) {
@@ -45,26 +62,45 @@ status interlevel_loss_backward(const Executor& executor, const interlevel_input
                                                             {{}, inputs, grad_loss, grad_proposal_cdf});
 }
 
+/// The two histograms of `blurred_interlevel_loss()`, on the same rays. The edges of both ascend, and are in
+/// the same coordinate.
 struct blurred_interlevel_inputs {
-  bin_layout layout;  ///< Of the final bins.
-  view<const float> edges, weights;
-  bin_layout proposal_layout;
-  view<const float> proposal_edges, proposal_weights;
-  float radius = 0.0f;  ///< Half the width of the blur, in the edges' coordinate.
+  bin_layout layout;                   ///< Each ray's final bins and edges.
+  view<const float> edges;             ///< [final edges] The final edges.
+  view<const float> weights;           ///< [final bins] Each final bin's weight.
+  bin_layout proposal_layout;          ///< Each ray's proposal bins and edges.
+  view<const float> proposal_edges;    ///< [proposal edges] The proposal's edges.
+  view<const float> proposal_weights;  ///< [proposal bins] Each proposal bin's weight.
+  float radius = 0.0f;                 ///< Half the blur's width, in the edges' coordinate; 0 or more.
 };
 
-/// Zip-NeRF's loss, for each proposal bin: max(0, u - w)^2 / (w + 2^-23), where w is its weight and u the
-/// final weight that falls in it, once each final bin's is spread evenly over that bin and blurred by a box.
-/// So a weight of 1 on [0.4, 0.6] with the radius 0.2 puts (0.015625, 0.484375, 0.5) into the bins (0, 0.25,
-/// 0.5, 1). A final bin of no width is skipped.
+/// Computes Zip-NeRF's loss for each proposal bin: `max(0, u - w)^2 / (w + 2^-23)`.
+///
+/// Here `w` is the bin's weight. `u` is the final weight that falls in it, once each final bin's is spread
+/// evenly over that bin and blurred by a box. So a weight of 1 on [0.4, 0.6], with the radius 0.2, puts
+/// (0.015625, 0.484375, 0.5) into the bins with the edges (0, 0.25, 0.5, 1). A final bin of no width is
+/// skipped.
+///
+/// @param inputs The final histogram, the proposal's, and the blur's radius.
+/// @param loss [proposal bins] Receives the losses.
+///
+/// It needs no scratch. The output must not overlap an input. On a ray without final bins, `u` is 0. With no
+/// rays or no proposal bins, nothing is written.
 template <class Executor>
 status blurred_interlevel_loss(const Executor& executor, const blurred_interlevel_inputs& inputs,
                                view_argument<float> loss) {
   return detail::run_blurred_interlevel<blurred_interlevel_inputs>(executor, {{}, inputs, false, {}, loss});
 }
 
-/// Its gradient, which only the proposal's weights get. `grad_loss` is an array with a row for each proposal
-/// bin, or one number for all, such as 1 / bins for the mean.
+/// Computes the gradient of `blurred_interlevel_loss()`, which only the proposal's weights get.
+///
+/// @param inputs As in the forward pass.
+/// @param grad_loss [proposal bins] The gradient of the losses, or one number for all, such as `1 / bins` for
+///   the mean.
+/// @param grad_proposal_weights [proposal bins] Receives the gradient, which replaces what it held.
+///
+/// It needs no scratch. The output must not overlap an input. With no rays or no proposal bins, nothing is
+/// written.
 template <class Executor>
 status blurred_interlevel_loss_backward(const Executor& executor, const blurred_interlevel_inputs& inputs,
                                         const per_ray<float>& grad_loss,

@@ -1,16 +1,23 @@
 #pragma once
 
-// Projects a volume along rays, as in a radiograph. A voxel is constant over its cell, and the volume is 0
-// outside its box and has at most limits::resolution voxels along an axis. A ray that misses, is masked or is
-// not valid crosses nothing. Per-ray arrays have the volume's channels. No output may overlap an input.
+/// @file
+/// Projects a volume along rays, as in a radiograph, and back.
 
 #include "detail/volume/back_projection.hpp"
 #include "scatter.hpp"
 
 namespace marchkit {
 
-/// For each ray, the sum of voxel * (t_end - t_start) over the cells that it crosses within [t_min, t_max].
-/// That is in units of t, and NaN if one of those voxels is. It takes one launch and no scratch.
+/// Sums `voxel * (t_end - t_start)` over the cells that each ray crosses within `[t_min, t_max]`. The sum is
+/// in units of `t`, and is NaN if one of those voxels is.
+///
+/// @param rays The batch of rays.
+/// @param volume The voxels, at most `limits::resolution` along an axis. Each is constant over its cell, and
+///   the volume is 0 outside its box.
+/// @param integrals [rays, channels] Receives the sums, with the volume's channels.
+///
+/// It takes one launch and no scratch. The output must not overlap an input. A ray that misses, is masked or
+/// is not valid gets 0. With no rays, nothing is written.
 template <class Executor, class T, int Channels>
 status line_integrals(const Executor& executor, const ray_batch& rays, const volume_view<T, Channels>& volume,
                       view_argument<float, dynamic_channels> integrals) {
@@ -23,10 +30,19 @@ status line_integrals(const Executor& executor, const ray_batch& rays, const vol
       detail::line_integrator<detail::readable_volume<T, Channels>>{{}, batch, volume, integrals});
 }
 
-/// Its adjoint, and so its gradient to the volume: sets each voxel to the sum of weight * (t_end - t_start)
-/// over the rays that cross it, or to 0. The volume is float, half or bfloat16. The sums have the same bits
-/// on every run, since each term is rounded to about 2^-57 of the channel's largest times the number of rays.
-/// The scratch is scatter_scratch_bytes(voxels, channels).
+/// Sets each voxel to the sum of `weight * (t_end - t_start)` over the rays that cross it. This is the
+/// adjoint of `line_integrals()`, and so its gradient with respect to the volume.
+///
+/// The sums have the same bits on every run, because they are formed in fixed point. Each term is rounded to
+/// about 2^-57 of the channel's largest term times the number of rays.
+///
+/// @param rays The batch of rays. One that misses, is masked or is not valid crosses nothing.
+/// @param weights [rays, channels] What each ray spreads, such as the gradient of its integral.
+/// @param volume Receives the sums, as float, half or bfloat16. It has at most `limits::resolution` voxels
+///   along an axis.
+///
+/// The scratch is `scatter_scratch_bytes(voxels, channels)`. The volume must not overlap an input. A voxel
+/// that no ray crosses gets 0, so with no rays all do.
 template <class Executor, class T, int Channels>
 status back_project(const Executor& executor, const ray_batch& rays,
                     view_argument<const float, dynamic_channels> weights,
@@ -44,13 +60,22 @@ status back_project(const Executor& executor, const ray_batch& rays,
                                                   arena);
 }
 
-/// For each ray. Each is optional.
+/// Where `line_integrals_backward()` writes. Each member is optional.
 struct integral_gradients {
-  view<float, 3> origins = {}, directions = {};
+  view<float, 3> origins = {};     ///< [rays, 3] The gradient of each ray's origin.
+  view<float, 3> directions = {};  ///< [rays, 3] The gradient of each ray's direction.
 };
 
-/// The gradients of line_integrals() to the rays, as for fitting a scanner's pose. t_min and t_max do not
-/// move. It needs no scratch.
+/// Computes the gradients of `line_integrals()` with respect to the rays, as for fitting a scanner's pose.
+/// `t_min` and `t_max` do not move. For the volume's gradient, call `back_project()`.
+///
+/// @param rays As in the forward pass.
+/// @param volume As in the forward pass.
+/// @param grad_integrals [rays, channels] The gradient of the integrals.
+/// @param output The gradients to write, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. A ray that misses, is masked or is not valid gets
+/// zeros. With no rays, nothing is written.
 template <class Executor, class T, int Channels>
 status line_integrals_backward(const Executor& executor, const ray_batch& rays,
                                const volume_view<T, Channels>& volume,

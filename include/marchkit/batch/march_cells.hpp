@@ -1,30 +1,49 @@
 #pragma once
 
+/// @file
+/// Lists the occupied cells that rays cross, as packed samples.
+
 #include "../ray/march_cells.hpp"
 #include "detail/march/cell_pass.hpp"
 #include "march.hpp"
 
 namespace marchkit {
 
+/// The options of `march_cells()` and `march_runs()`.
 struct march_cells_options {
-  /// Keeps only each ray's first intervals.
+  /// Keeps only this many of each ray's first intervals. It must not be negative.
   int max_samples_per_ray = limits::steps_per_ray;
 };
 
-/// A writer for cell mode that stores each interval's cell and face, as in cell_sample.
+/// A writer for `march_cells()` and `march_runs()` that stores each interval's cell and face, as in
+/// `cell_sample`. Each array is optional, and has a row for each sample of the capacity.
 struct cell_writer {
-  /// Each is optional, and has a row for each sample of the capacity.
-  view<int32_t> cells = {}, faces = {};
+  /// [samples] The cell's index in the interchange layout.
+  view<int32_t> cells = {};
+  /// [samples] The face by which the ray entered: `2 * axis`, plus 1 for the upper face. It is -1 if the ray
+  /// starts in the cell.
+  view<int32_t> faces = {};
 
+  /// Stores the interval's cell and face in row `index`.
   MARCHKIT_INLINE void operator()(int index, int /*ray*/, const cell_sample& s) const {
     if (cells.present()) cells(index) = s.cell;
     if (faces.present()) faces(index) = s.face;
   }
 };
 
-/// As march(), but with one interval for each occupied cell that a ray crosses, clipped to [t_min, t_max].
-/// `grid` may also be a bare grid_shape, in which every cell counts, and a contracted one is refused. The
-/// writer gets a cell_sample. To learn the exact size, call it with no capacity and read the report.
+/// Finds one interval for each occupied cell that a ray crosses, clipped to `[t_min, t_max]`, and packs them
+/// by ray and then by `t`. To learn the exact size, call it with no capacity and read the report.
+///
+/// @param rays The batch of rays. One that is masked or not valid has no intervals.
+/// @param grid A grid with cells, such as an `occupancy_grid`, or a `grid_per_ray` of those. In a bare
+///   `grid_shape`, every cell counts. A contracted grid is refused.
+/// @param options The most intervals that a ray may have.
+/// @param output A `packed_samples` or a `sample_buffer`, which is filled as by `march()`.
+/// @param writer A functor `writer(int index, int ray, const cell_sample&)`, such as a `cell_writer`. It is
+///   called once for each interval stored, in no order.
+///
+/// The scratch is `march_scratch_bytes(rays.size())`. No output may overlap an input. A ray with no intervals
+/// stays in the layout, empty. No rays give the single offset 0.
 template <class Executor, class Grid, class Output = packed_samples, class Writer>
 status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_cells_options& options, Output&& output, const Writer& writer,
@@ -34,14 +53,17 @@ status march_cells(const Executor& executor, const ray_batch& rays, const Grid& 
                                             writer, scratch);
 }
 
+/// Lists the cells' intervals without a writer. All else is as in the overload with one.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_cells_options& options, Output&& output, const scratch_view& scratch) {
   return marchkit::march_cells(executor, rays, grid, options, output, detail::nothing{}, scratch);
 }
 
-/// The same with one interval for each run: a longest stretch of those intervals that touch, across levels
-/// too. Its cell and face are those of its start.
+/// Finds one interval for each run of occupied cells that a ray crosses. A run is a longest stretch of the
+/// intervals of `march_cells()` that touch, across levels too. Its cell and face are those of its start.
+///
+/// The parameters, the scratch, overlap and empty input are as for `march_cells()`.
 template <class Executor, class Grid, class Output = packed_samples, class Writer>
 status march_runs(const Executor& executor, const ray_batch& rays, const Grid& grid,
                   const march_cells_options& options, Output&& output, const Writer& writer,
@@ -51,6 +73,7 @@ status march_runs(const Executor& executor, const ray_batch& rays, const Grid& g
                                            writer, scratch);
 }
 
+/// Lists the runs without a writer. All else is as in the overload with one.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_runs(const Executor& executor, const ray_batch& rays, const Grid& grid,
                   const march_cells_options& options, Output&& output, const scratch_view& scratch) {

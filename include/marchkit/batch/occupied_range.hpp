@@ -1,17 +1,30 @@
 #pragma once
 
+/// @file
+/// Finds the stretch of each ray that holds all of its occupied cells.
+
 #include "../ray/march_cells.hpp"
 #include "detail/march/ranges.hpp"
 
 namespace marchkit {
 
-/// For each ray; both are infinite if it meets nothing. Each is optional.
+/// Where `occupied_range()` writes. Each member is optional. Both are infinite for a ray that meets nothing.
 struct range_outputs {
-  view<float> t_first = {}, t_last = {};
+  view<float> t_first = {};  ///< [rays] Where the occupied stretch begins.
+  view<float> t_last = {};   ///< [rays] Where it ends.
 };
 
-/// Where each ray enters its first occupied cell and leaves its last, within [t_min, t_max]: the ends of
-/// march_ray_cells(), with the same grids. The outputs may be the rays' own t_min and t_max.
+/// Finds where each ray enters its first occupied cell and leaves its last, within `[t_min, t_max]`. These
+/// are the ends of the intervals of `march_ray_cells()`.
+///
+/// @param rays The batch of rays. One that is masked or not valid meets nothing.
+/// @param grid A grid of `march_ray_cells()`, its owner, or a `grid_per_ray` of those. For a contracted grid,
+///   use the overload with `march_options`.
+/// @param output The arrays to fill, each of which is optional. A ray that meets nothing gets infinity in
+///   both.
+///
+/// It needs no scratch. The outputs may be the rays' own `t_min` and `t_max`, and nothing else may overlap.
+/// With no rays, nothing is written.
 template <class Executor, class Grid>
 status occupied_range(const Executor& executor, const ray_batch& rays, const Grid& grid,
                       const range_outputs& output) {
@@ -24,8 +37,15 @@ status occupied_range(const Executor& executor, const ray_batch& rays, const Gri
                               output);
 }
 
-/// For any grid: the start of each ray's first sample in march_ray() and the end of its last, whatever
-/// max_samples_per_ray is.
+/// Finds the start of each ray's first sample in `march_ray()`, and the end of its last.
+///
+/// @param rays The batch of rays.
+/// @param grid Any grid that can be marched, contracted ones included.
+/// @param options The steps, as for a march. `max_samples_per_ray` does not limit the range.
+/// @param output The arrays to fill, each of which is optional. A ray with no samples gets infinity in both.
+///
+/// It needs no scratch. The outputs may be the rays' own `t_min` and `t_max`, and nothing else may overlap.
+/// With no rays, nothing is written.
 template <class Executor, class Grid>
 status occupied_range(const Executor& executor, const ray_batch& rays, const Grid& grid,
                       const march_options& options, const range_outputs& output) {

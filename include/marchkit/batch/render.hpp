@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Marches, evaluates a field and composites in one launch.
+
 #include "../group/composite.hpp"
 #include "../group/march.hpp"
 #include "background.hpp"
@@ -7,25 +10,37 @@
 
 namespace marchkit {
 
+/// The options of `render()` and of its backward pass.
 struct render_options {
+  /// Which steps are samples. Its `step` is required.
   march_options march;
   /// A ray ends before its first sample whose transmittance is below this. 0 never stops.
   float early_stop_eps = 1e-4f;
+  /// What shows through each ray. The default is 0.
   background_color background = {};
 };
 
-/// For each ray. Each is optional.
+/// Where `render()` writes. Each member is optional.
 struct render_outputs {
-  view<float, dynamic_channels> color = {};
-  view<float> opacity = {}, depth = {};
-  view<int32_t> samples = {};  ///< How many were composited.
-  view<ray_end> ending = {};   ///< Whether a limit cut it short.
+  view<float, dynamic_channels> color = {};  ///< [rays, channels] The colour, with the background.
+  view<float> opacity = {};                  ///< [rays] The sum of the weights.
+  view<float> depth = {};                    ///< [rays] `sum(weight * midpoint)`, not divided by the opacity.
+  view<int32_t> samples = {};                ///< [rays] How many samples were composited.
+  view<ray_end> ending = {};                 ///< [rays] Whether a limit cut the ray short.
 };
 
-/// Marches, evaluates the field and composites, in one launch that stores no samples and needs no scratch.
-/// The field is a functor from `const sample&`, and optionally the ray's index, to `radiance` or
-/// `field_values<Channels>`. It may also be called for up to 31 samples past an early stop, which do not
-/// count.
+/// Marches rays, evaluates a field at their samples and composites it, in one launch that stores no samples.
+///
+/// @param rays The batch of rays. One that is masked or not valid has no samples.
+/// @param grid Any grid that can be marched, such as an `occupancy_grid` or `no_grid`.
+/// @param field A functor from `const sample&`, and optionally the ray's index, to `radiance` or
+///   `field_values<Channels>`. It may also be called for up to 31 samples past an early stop, which do not
+///   count.
+/// @param options The steps, the early stop and the background.
+/// @param output The arrays to fill, each of which is optional. The colour has the field's channels.
+///
+/// It needs no scratch. No output may overlap an input, or what the field reads. A ray with no samples gets
+/// the background, opacity 0 and depth 0. With no rays, nothing is written.
 template <class Executor, class Grid, class Field>
 status render(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& field,
               const render_options& options, const render_outputs& output) {

@@ -1,24 +1,36 @@
 #pragma once
 
+/// @file
+/// The backward pass of the fused render.
+
 #include "detail/march/render_gradient.hpp"
 #include "render.hpp"
 
 namespace marchkit {
 
-/// The gradients of the loss with respect to render_outputs, for each ray. An absent one is zero.
+/// The gradients of the loss with respect to the members of `render_outputs`. One that is left out is zero.
 struct render_gradients {
-  view<const float, dynamic_channels> color = {};
-  view<const float> opacity = {}, depth = {};
+  view<const float, dynamic_channels> color = {};  ///< [rays, channels] The gradient of the colour.
+  view<const float> opacity = {};                  ///< [rays] The gradient of the opacity.
+  view<const float> depth = {};                    ///< [rays] The gradient of the depth.
 };
 
-/// The backward pass of render(), from the same rays, grid, field and options. It marches again, with the
-/// same jitter and early stop, in one launch that stores no samples and needs no scratch.
+/// Hands the gradients of each sample of `render()` to a functor of yours. It marches again, with the same
+/// jitter and early stop, in one launch that stores no samples.
 ///
-/// `backward(const sample&, gradient)`, or `backward(const sample&, int ray, gradient)`, is called once for
-/// each sample that was composited, in no order. The gradient has the type that the field returns, and holds
-/// the loss's slopes in that sample's density and values. The functor must not change what the field reads.
-/// To get the same bits on every run, let it add to fixed_sums. The field is called again, and on a ray of
-/// more than 224 samples several times.
+/// @param rays As in the forward pass.
+/// @param grid As in the forward pass.
+/// @param field As in the forward pass. It is called again, and on a ray of more than 224 samples several
+///   times.
+/// @param backward A functor `backward(const sample&, gradient)` or
+///   `backward(const sample&, int ray, gradient)`. It is called once for each sample that was composited, in
+///   no order. `gradient` has the type that the field returns, and holds the loss's derivatives in that
+///   sample's density and values. To get the same bits on every run, let the functor add to a `fixed_sums`.
+/// @param options As in the forward pass.
+/// @param gradients The gradients of the forward pass's outputs. One that is left out is zero.
+///
+/// It needs no scratch. `backward` must not change an input, or what the field reads. With no rays or no
+/// samples, it is never called.
 template <class Executor, class Grid, class Field, class Backward>
 status render_backward(const Executor& executor, const ray_batch& rays, const Grid& grid, const Field& field,
                        const Backward& backward, const render_options& options,

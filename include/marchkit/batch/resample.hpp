@@ -1,8 +1,7 @@
 #pragma once
 
-// Drawing new bins along each ray from a distribution over its old ones. The output's layout says how many a
-// ray gets: bin_layout::dense(), or the result of resampled_offsets(). A ray with no input that is given bins
-// all the same gets them at 0, with no width. No output may overlap an input.
+/// @file
+/// Draws new bins along each ray from a distribution over its old ones.
 
 #include "convert.hpp"
 #include "detail/resample/bin_packing.hpp"
@@ -11,24 +10,37 @@
 
 namespace marchkit {
 
+/// The options of the calls that draw bins.
 struct resample_options {
-  /// Whether the quantiles' offset b is one draw from [0, 1) for each ray, rather than 1/2.
+  /// Whether the quantiles' offset `b` is one draw from [0, 1) for each ray, rather than 1/2.
   bool stratified = false;
+  /// Where those draws come from.
   random_stream random = {};
 };
 
-/// The scratch of resample_edges().
+/// Returns the bytes of scratch that `resample_edges()` needs for this input: about 4 for each sample and
+/// each ray, or none for a dense layout of at most 256 samples a ray.
 constexpr int64_t resample_scratch_bytes(const segments& samples) {
   if (samples.is_dense() && samples.samples_per_ray() <= detail::staged_bins) return 0;
   return detail::scratch_arena::bytes_for<float>(samples.capacity() + samples.rays());
 }
 
-/// The centres convention, of nerfacc 0.5. `cdf` has a row for each of the ascending `edges`, and any range.
-/// Of a ray's n centres, centre k is where the piecewise-linear CDF reaches (k + b) / n of its range. Inner
-/// edges lie halfway between centres; the outer two mirror their neighbours, within the input's range, which
-/// they are for n = 1. So the edges (0, 4) and n = 2 give the centres (1, 3) and the edges (0, 2, 4). A CDF
-/// that rises by less than 1e-30, or is not finite throughout, counts as uniform between the first edge and
-/// the last.
+/// Draws new bins by placing their centres at even quantiles of a CDF, as nerfacc 0.5 does.
+///
+/// Of a ray's `n` centres, centre `k` is where the piecewise-linear CDF reaches `(k + b) / n` of its range.
+/// Inner edges lie halfway between centres. The outer two mirror their neighbours, within the input's range,
+/// and for `n = 1` they are its ends. So the edges (0, 4) and `n = 2` give the centres (1, 3) and the edges
+/// (0, 2, 4).
+///
+/// @param edges Each ray's ascending edges, with their layout.
+/// @param cdf [edges] The CDF at each edge, with any range. One that rises by less than 1e-30, or is not
+///   finite throughout, counts as uniform between the first edge and the last.
+/// @param options Whether `b` is 1/2 or random.
+/// @param output The arrays to fill, each of which is optional. Its layout says how many bins each ray gets:
+///   `bin_layout::dense(rays, n)` with `n` at least 1, or the result of `resampled_offsets()`.
+///
+/// It needs no scratch. No output may overlap an input. A ray with no input that is given bins all the same
+/// gets them at 0, with no width. With no rays, nothing is written.
 template <class Executor>
 status resample_centers(const Executor& executor, const ray_values& edges, view_argument<const float> cdf,
                         const resample_options& options, const ray_bins& output) {
@@ -39,11 +51,22 @@ status resample_centers(const Executor& executor, const ray_values& edges, view_
           edges, cdf, {}, {options.stratified, options.random}, output, 0.0f});
 }
 
-/// The edges convention, of nerfacc 0.3 and nerfstudio. A ray's weights are padded evenly until they sum to
-/// at least 1e-5, and edge j of its n bins is at their quantile (j + b) / (n + 1); centres are midpoints. So
-/// one sample [0, 3] and n = 2 give the edges (0.5, 1.5, 2.5). Samples may have gaps, in which no edge falls.
-/// A negative weight counts as 0; with a weight that is not finite, all the ray's samples count alike. The
-/// scratch is resample_scratch_bytes(samples).
+/// Draws new bins by placing their edges at even quantiles of the weights, as nerfacc 0.3 and nerfstudio do.
+///
+/// A ray's weights are padded evenly until they sum to at least 1e-5. Edge `j` of its `n` bins is then at
+/// their quantile `(j + b) / (n + 1)`, and the centres are midpoints. So one sample [0, 3] and `n = 2` give
+/// the edges (0.5, 1.5, 2.5).
+///
+/// @param samples The layout, and each sample's interval, in order along its ray. They may have gaps, in
+///   which no edge falls.
+/// @param weights [samples] A negative weight counts as 0. With one that is not finite, all the ray's samples
+///   count alike.
+/// @param options Whether `b` is 1/2 or random.
+/// @param output The arrays to fill, each of which is optional. Its layout says how many bins each ray gets:
+///   `bin_layout::dense(rays, n)` with `n` at least 1, or the result of `resampled_offsets()`.
+///
+/// The scratch is `resample_scratch_bytes(samples)`. No output may overlap an input. A ray with no samples
+/// that is given bins all the same gets them at 0, with no width. With no rays, nothing is written.
 template <class Executor>
 status resample_edges(const Executor& executor, const intervals& samples, view_argument<const float> weights,
                       const resample_options& options, const ray_bins& output, const scratch_view& scratch) {
@@ -64,9 +87,16 @@ status resample_edges(const Executor& executor, const intervals& samples, view_a
       detail::edge_resampling{samples, weights, {options.stratified, options.random}, output, long_cdfs});
 }
 
-/// A packed layout for the output of either convention: `counts` bins on each ray, and none on a ray that is
-/// empty in `input`. It keeps the leading rays that fit the capacity; the report counts a ray
-/// with a negative count as invalid. The scratch is bin_offsets_scratch_bytes(rays).
+/// Makes a packed layout for the output of `resample_centers()` or `resample_edges()`.
+///
+/// @param input The layout of that call's edges or samples.
+/// @param counts [rays] How many bins each ray gets, or one number for all. The report counts a ray with a
+///   negative entry as invalid.
+/// @param output Receives the offsets. The leading rays that fit its capacity are kept whole, and the rest
+///   are empty.
+///
+/// The scratch is `bin_offsets_scratch_bytes(rays)`. No output may overlap an input. A ray that is empty in
+/// `input` gets no bins. No rays give the single offset 0.
 template <class Executor>
 status resampled_offsets(const Executor& executor, const segments& input, const per_ray<int32_t>& counts,
                          const bin_offsets& output, const scratch_view& scratch) {

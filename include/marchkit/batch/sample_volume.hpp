@@ -1,30 +1,46 @@
 #pragma once
 
-// Samples a volume at points. With a layout, only its live samples are read and written. Without one, every
-// row of `points` is. No output may overlap an input.
+/// @file
+/// Samples a volume at arrays of points, and takes the gradients back.
 
 #include "detail/volume/point_sampling.hpp"
 #include "scatter.hpp"
 
 namespace marchkit {
 
-enum class volume_filter { nearest, trilinear };
+/// How a volume is read at a point.
+enum class volume_filter {
+  nearest,    ///< The value of the voxel that holds the point.
+  trilinear,  ///< A blend of the eight voxels whose centres are nearest.
+};
 
-/// For each point. Each is optional.
+/// Where `sample_volume()` writes. Each member is optional.
 struct volume_samples {
+  /// [samples, channels] The volume's value at each point.
   view<float, dynamic_channels> values = {};
-  /// The derivatives in x, y and z for each channel in turn. Those of nearest sampling are 0.
+  /// [samples, 3 * channels] Its derivatives in x, y and z, for each channel in turn. Those of nearest
+  /// sampling are 0.
   view<float, dynamic_channels> gradients = {};
 };
 
-/// The gradients with respect to sample_volume()'s inputs. Each is optional.
+/// Where the gradients with respect to the inputs of `sample_volume()` go. Each member is optional.
 struct volume_gradients {
-  /// Its rows are those of the volume, with the same strides between voxels.
+  /// [the volume's rows, channels] The gradient of the voxels. Each has the same row as in the volume.
   view<float, dynamic_channels> voxels = {};
+  /// [samples, 3] The gradient of the points.
   view<float, 3> points = {};
 };
 
-/// As the members of volume_view, so a point outside the box gets the nearest value in it.
+/// Samples a volume at the points of the live samples, as the members of `volume_view` do. So a point outside
+/// the box gets the nearest value in it.
+///
+/// @param layout Which rows are live. The others are neither read nor written.
+/// @param volume The voxels, with any number of channels.
+/// @param points [samples, 3] Where to sample.
+/// @param filter Nearest or trilinear.
+/// @param output The arrays to fill, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. With no live samples, nothing is written.
 template <class Executor, class T, int Channels>
 status sample_volume(const Executor& executor, const segments& layout, const volume_view<T, Channels>& volume,
                      view_argument<const float, 3> points, volume_filter filter,
@@ -40,6 +56,7 @@ status sample_volume(const Executor& executor, const segments& layout, const vol
   return executor.for_each(layout.capacity(), sampler);
 }
 
+/// Samples a volume at every row of `points`. All else is as in the overload with a layout.
 template <class Executor, class T, int Channels>
 status sample_volume(const Executor& executor, const volume_view<T, Channels>& volume,
                      view_argument<const float, 3> points, volume_filter filter,
@@ -47,9 +64,18 @@ status sample_volume(const Executor& executor, const volume_view<T, Channels>& v
   return marchkit::sample_volume(executor, detail::all_rows(points.rows()), volume, points, filter, output);
 }
 
-/// The gradients of its values. That of the voxels is the adjoint of sampling: each point adds to the voxels
-/// that it read, with the same weights, and a voxel that none read gets 0. It has the same bits on every run.
-/// Only it needs scratch, of scatter_scratch_bytes(voxels, channels).
+/// Computes the gradients of the values of `sample_volume()`. That of the voxels is the adjoint of sampling:
+/// each point adds to the voxels that it read, with the same weights. It has the same bits on every run.
+///
+/// @param layout As in the forward pass.
+/// @param volume As in the forward pass.
+/// @param points [samples, 3] As in the forward pass.
+/// @param filter As in the forward pass.
+/// @param grad_values [samples, channels] The gradient of the values.
+/// @param output The gradients to write, each of which is optional.
+///
+/// Only `output.voxels` needs scratch, of `scatter_scratch_bytes(voxels, channels)`. No output may overlap an
+/// input. A voxel that no point read gets 0, so with no live samples all do.
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const segments& layout,
                               const volume_view<T, Channels>& volume, view_argument<const float, 3> points,
@@ -78,6 +104,7 @@ status sample_volume_backward(const Executor& executor, const segments& layout,
                                cells.voxels(), detail::voxel_rows{cells}, output.voxels, arena);
 }
 
+/// Computes the gradients for every row of `points`. All else is as in the overload with a layout.
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const volume_view<T, Channels>& volume,
                               view_argument<const float, 3> points, volume_filter filter,

@@ -1,21 +1,31 @@
 #pragma once
 
-// Sums from samples to cells, with the same bits on every run. No output may overlap an input.
+/// @file
+/// Sums from samples to cells, with the same bits on every run.
 
 #include "detail/volume/indexed_rows.hpp"
 #include "detail/volume/scatter_sums.hpp"
 
 namespace marchkit {
 
-/// The scratch of the calls that add into an array of this many rows, or voxels: 12 bytes for each of its
-/// values.
+/// Returns the bytes of scratch for the calls that add into an array of this many rows, or voxels, and
+/// channels. That is 12 for each of its values, plus 64.
 constexpr int64_t scatter_scratch_bytes(int64_t rows, int channels = 1) {
   return detail::scatter_bytes(rows, channels);
 }
 
-/// output[c] = the sum of values[i] over the live samples with indices[i] = c, and 0 if there is none. An
-/// index outside the output is skipped, and the checking mode refuses one that is too large. Values are
-/// float, half or bfloat16, in any number of channels. Each sum is as precise as its own largest term allows.
+/// Sums samples into cells: `output[c]` is the sum of `values[i]` over the live samples with
+/// `indices[i] == c`. Each sum has the same bits on every run, and is as precise as its own largest term
+/// allows.
+///
+/// @param layout Which rows are live.
+/// @param indices [samples] Each sample's cell, as a signed integer of 32 or 64 bits. An index outside the
+///   output is skipped, and the checking mode refuses one that is too large.
+/// @param values [samples, channels] What to sum, as float, half or bfloat16.
+/// @param output [cells, channels] Receives the sums, which replace what it held.
+///
+/// The scratch is `scatter_scratch_bytes(cells, channels)`. The output must not overlap an input. A cell with
+/// no samples gets 0, so with no live samples all do.
 template <class Executor, class Indices, class Values>
 status scatter_add(const Executor& executor, const segments& layout, const Indices& indices,
                    const Values& values, view_argument<float, dynamic_channels> output,
@@ -36,7 +46,7 @@ status scatter_add(const Executor& executor, const segments& layout, const Indic
                                output, arena);
 }
 
-/// The same for every row of `indices`.
+/// Sums every row of `indices` and `values` into cells. All else is as in the overload with a layout.
 template <class Executor, class Indices, class Values>
 status scatter_add(const Executor& executor, const Indices& indices, const Values& values,
                    view_argument<float, dynamic_channels> output, const scratch_view& scratch) {
@@ -44,8 +54,16 @@ status scatter_add(const Executor& executor, const Indices& indices, const Value
                                output, scratch);
 }
 
-/// Its gradient: grad_values[i] = grad_output[indices[i]] for the live samples, and 0 for one that was
-/// skipped.
+/// Computes the gradient of `scatter_add()`: `grad_values[i] = grad_output[indices[i]]`, and 0 for a sample
+/// that was skipped.
+///
+/// @param layout As in the forward pass.
+/// @param indices [samples] As in the forward pass.
+/// @param grad_output [cells, channels] The gradient of the sums.
+/// @param grad_values [samples, channels] Receives the gradient of the values, as float, half or bfloat16.
+///
+/// It needs no scratch. The output must not overlap an input. Only live samples are written, so a call with
+/// no rays or no samples writes nothing.
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const segments& layout, const Indices& indices,
                             view_argument<const float, dynamic_channels> grad_output, Grad&& grad_values) {
@@ -60,6 +78,7 @@ status scatter_add_backward(const Executor& executor, const segments& layout, co
   return executor.for_each(layout.capacity(), reader);
 }
 
+/// Computes the gradient for every row of `indices`. All else is as in the overload with a layout.
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const Indices& indices,
                             view_argument<const float, dynamic_channels> grad_output, Grad&& grad_values) {
@@ -67,7 +86,11 @@ status scatter_add_backward(const Executor& executor, const Indices& indices,
                                         grad_output, grad_values);
 }
 
-/// Zeroes sums, before your own kernel or a backward functor adds to them.
+/// Zeroes sums in fixed point, before your own kernel or a backward functor adds to them.
+///
+/// @param sums [rows, channels] The sums, whose words are in the executor's memory.
+///
+/// It needs no scratch. With no rows, nothing is written.
 template <class Executor>
 status clear_sums(const Executor& executor, const fixed_sums& sums) {
   detail::arguments check(executor);
@@ -76,7 +99,12 @@ status clear_sums(const Executor& executor, const fixed_sums& sums) {
   return executor.for_each(sums.words().size(), detail::filling<uint64_t>{sums.words().data(), 0});
 }
 
-/// Rounds each sum to an output of the same rows and channels, as float, half or bfloat16.
+/// Rounds each sum in fixed point to a floating-point number. The sums stay as they are.
+///
+/// @param sums [rows, channels] The sums to read.
+/// @param output [rows, channels] Receives them, as float, half or bfloat16.
+///
+/// It needs no scratch. The output must not overlap the sums. With no rows, nothing is written.
 template <class Executor, class Output>
 status read_sums(const Executor& executor, const fixed_sums& sums, Output&& output) {
   const detail::fixed_sum_reader<detail::stored_in<Output>> reader{sums, output};

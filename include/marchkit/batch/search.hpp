@@ -1,7 +1,7 @@
 #pragma once
 
-// Searching and merging each ray's ascending values. Values out of order give meaningless results, within
-// bounds. No output may overlap an input.
+/// @file
+/// Searches and merges each ray's ascending values.
 
 #include "convert.hpp"
 #include "detail/resample/bin_packing.hpp"
@@ -10,11 +10,21 @@
 
 namespace marchkit {
 
-/// For each query, `right` is the first of its ray's keys that is above it, capped at the ray's last key, and
-/// `left` is the key before that, if the ray has one. Indices count within the ray for dense queries, and
-/// within the whole array of keys for packed ones. So the keys (0, 1, 2) and the queries (-1, 1, 5) give left
-/// (0, 1, 1) and right (0, 2, 2). A NaN is above every key, and a ray without keys gives -1. The outputs have
-/// 32 or 64 bits and a row per query; either may be an absent view.
+/// Finds the two keys on its ray between which each query lies. `right` is the first key above the query,
+/// capped at the ray's last key. `left` is the key before that, or the same key if that is the ray's first.
+///
+/// So the keys (0, 1, 2) and the queries (-1, 1, 5) give `left` (0, 1, 1) and `right` (0, 2, 2). Indices
+/// count within the ray if the queries are dense, and within the whole array of keys if they are packed.
+///
+/// @param keys Each ray's ascending keys, with their layout. Keys out of order give meaningless results,
+///   within bounds.
+/// @param queries Each ray's queries, in any order, with their layout. A NaN is above every key.
+/// @param left [queries] Receives indices, as signed integers of 32 or 64 bits. It may be an empty view of
+///   its type, such as `view<int32_t>{}`.
+/// @param right [queries] Likewise, in the same type.
+///
+/// It needs no scratch. No output may overlap an input. On a ray without keys, both indices are -1. With no
+/// rays or no queries, nothing is written.
 template <class Executor, class Left, class Right>
 status search_sorted(const Executor& executor, const ray_values& keys, const ray_values& queries, Left&& left,
                      Right&& right) {
@@ -27,11 +37,21 @@ status search_sorted(const Executor& executor, const ray_values& keys, const ray
   return executor.for_each_group(keys.layout.rays(), pass);
 }
 
-/// The bins between all of a ray's coarse and fine edges, in order; of equal edges the coarse come first. So
-/// (0, 2) and (1, 3) give the edges (0, 1, 2, 3), and the sources (0, 2, 1, 3): each edge's place in the
-/// ray's coarse edges followed by its fine ones. `sources` is optional, and needs output.edges. The layout is
-/// bin_layout::dense(rays, coarse + fine - 1), or from merged_offsets(). Where it gives a packed ray more
-/// bins than that, the last edge (or 0) repeats with the source -1; where fewer, the last are left out.
+/// Merges each ray's coarse and fine edges, and writes the bins between them all. Of equal edges, the coarse
+/// come first. So (0, 2) and (1, 3) give the edges (0, 1, 2, 3), and the sources (0, 2, 1, 3).
+///
+/// @param coarse Each ray's ascending edges, with their layout. Edges out of order give meaningless results,
+///   within bounds.
+/// @param fine More ascending edges, for the same rays.
+/// @param output The arrays to fill, each of which is optional. Its layout is
+///   `bin_layout::dense(rays, coarse + fine - 1)`, where those names count the edges on a ray, or it comes
+///   from `merged_offsets()`. Where it gives a packed ray more bins than that, the last edge repeats, with
+///   the source -1. Where it gives fewer, the last edges are left out.
+/// @param sources [output's edges] Optional: receives each edge's place in the ray's coarse edges followed by
+///   its fine ones. It needs `output.edges`.
+///
+/// It needs no scratch. No output may overlap an input. A ray with no edges that is given bins all the same
+/// gets them at 0. With no rays, nothing is written.
 template <class Executor>
 status merge_edges(const Executor& executor, const ray_values& coarse, const ray_values& fine,
                    const ray_bins& output, view_argument<int32_t> sources = {}) {
@@ -52,8 +72,16 @@ status merge_edges(const Executor& executor, const ray_values& coarse, const ray
   return executor.for_each_group(rays, detail::merge_pass{{}, coarse, fine, output, sources});
 }
 
-/// A packed layout for merge_edges(), from the layouts of its inputs. It keeps the leading rays
-/// that fit the capacity. The scratch is bin_offsets_scratch_bytes(rays).
+/// Makes a packed layout for the output of `merge_edges()`. Each ray gets one bin fewer than it has edges in
+/// both inputs together.
+///
+/// @param coarse The layout of the coarse edges.
+/// @param fine The layout of the fine edges, for the same rays.
+/// @param output Receives the offsets. The leading rays that fit its capacity are kept whole, and the rest
+///   are empty.
+///
+/// The scratch is `bin_offsets_scratch_bytes(rays)`. No output may overlap an input. A ray with fewer than
+/// two edges gets no bins. No rays give the single offset 0.
 template <class Executor>
 status merged_offsets(const Executor& executor, const segments& coarse, const segments& fine,
                       const bin_offsets& output, const scratch_view& scratch) {

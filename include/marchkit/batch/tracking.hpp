@@ -1,46 +1,67 @@
 #pragma once
 
-// Tracking for whole arrays, with the candidates of ray/tracking.hpp. A masked ray has none. No output may
-// overlap an input.
+/// @file
+/// Delta tracking and ratio tracking for whole arrays, with the candidates of ray/tracking.hpp.
 
 #include "detail/tracing/sample_tracking.hpp"
 #include "march.hpp"
 
 namespace marchkit {
 
-/// What a tracking call met, in the executor's memory. Unless all are 0, its estimates may be biased.
+/// What a tracking call met, in the executor's memory. Unless all counts are 0, its estimates may be biased.
+/// Over stored candidates only `above_majorant` is counted, and the rest are in the report of
+/// `march_candidates()`.
 struct tracking_report {
-  uint64_t above_majorant = 0;  ///< Candidates whose density exceeds their majorant.
-  uint64_t rays_at_sample_cap = 0, rays_at_precision_limit = 0, invalid_rays = 0;
+  uint64_t above_majorant = 0;           ///< Candidates whose density exceeds their majorant.
+  uint64_t rays_at_sample_cap = 0;       ///< Rays that `max_samples_per_ray` cut short.
+  uint64_t rays_at_precision_limit = 0;  ///< Rays that met an infinite majorant.
+  uint64_t invalid_rays = 0;             ///< Rays that are not valid.
 };
 
-/// A row for each ray, as in tracking_result. Each is optional.
+/// Where the tracking calls write, with the members of `tracking_result`. Each member is optional.
 struct tracking_outputs {
-  view<float> transmittance = {}, t = {};
-  view<int32_t> candidates = {};
-  tracking_report* report = nullptr;
+  view<float> transmittance = {};     ///< [rays] An estimate whose mean is the true transmittance.
+  view<float> t = {};                 ///< [rays] Where delta tracking collided, or else infinity.
+  view<int32_t> candidates = {};      ///< [rays] How many candidates were tested.
+  tracking_report* report = nullptr;  ///< Receives this call's counts, in the executor's memory.
 };
 
-/// Delta tracking through a field: a functor from a vec3, and optionally the ray's index, to the density. It
-/// stores no candidates and needs no scratch.
+/// Runs delta tracking through a field: each ray stops at a candidate with the probability
+/// `density / majorant`. So `t` is where a photon would collide, and the transmittance is 0 or 1. It stores
+/// no candidates.
+///
+/// @param rays The batch of rays. One that is masked or not valid has no candidates.
+/// @param majorants For each cell, a rate that the density there does not exceed.
+/// @param field A functor from a `vec3`, and optionally the ray's index, to the density. NaN counts as 0.
+/// @param options The random stream, and the most candidates on a ray.
+/// @param output The arrays to fill and the report, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. A ray with no candidates gets the transmittance 1 and
+/// an infinite `t`. With no rays, only the report is written, as zeros.
 template <class Executor, class Field>
 status delta_track(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                    const Field& field, const tracking_options& options, const tracking_outputs& output) {
   return detail::track_rays</*Delta=*/true>(executor, {rays, majorants, options}, field, output);
 }
 
-/// Ratio tracking, likewise.
+/// Runs ratio tracking through a field: the transmittance is the product of `1 - density / majorant` over a
+/// ray's candidates. It stores no candidates, and `t` is always infinite.
+///
+/// The parameters, overlap and empty input are as for `delta_track()`. It needs no scratch.
 template <class Executor, class Field>
 status ratio_track(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                    const Field& field, const tracking_options& options, const tracking_outputs& output) {
   return detail::track_rays</*Delta=*/false>(executor, {rays, majorants, options}, field, output);
 }
 
-/// A writer for candidates. Each array is optional, and has a row for each sample of the capacity.
+/// A writer for `march_candidates()` that stores the members of each `candidate_sample`. Each array is
+/// optional, and has a row for each sample of the capacity.
 struct candidate_writer {
-  view<float, 3> positions = {};
-  view<float> majorants = {}, draws = {};
+  view<float, 3> positions = {};  ///< [samples, 3] Where to evaluate the density.
+  view<float> majorants = {};     ///< [samples] The majorant there.
+  view<float> draws = {};         ///< [samples] The random number that delta tracking tests there.
 
+  /// Stores the candidate in row `index`.
   MARCHKIT_INLINE void operator()(int index, int /*ray*/, const candidate_sample& s) const {
     if (positions.present()) positions.store3(index, s.position);
     if (majorants.present()) majorants(index) = s.majorant;
@@ -48,8 +69,18 @@ struct candidate_writer {
   }
 };
 
-/// As march(), but the samples are candidates, for a field that runs in a launch of its own. Each starts and
-/// ends at its t, and the writer gets a candidate_sample. The scratch is march_scratch_bytes(rays).
+/// Lists each ray's candidates as packed samples, for a field that runs in a launch of its own. Each starts
+/// and ends at its `t`. Evaluate them, and then call `delta_track_samples()` or `ratio_track_samples()`.
+///
+/// @param rays The batch of rays. One that is masked or not valid has no candidates.
+/// @param majorants For each cell, a rate that the density there does not exceed.
+/// @param options The random stream, and the most candidates on a ray.
+/// @param output A `packed_samples` or a `sample_buffer`, which is filled as by `march()`.
+/// @param writer A functor `writer(int index, int ray, const candidate_sample&)`, such as a
+///   `candidate_writer`. It is called once for each candidate stored, in no order.
+///
+/// The scratch is `march_scratch_bytes(rays.size())`. No output may overlap an input. A ray with no
+/// candidates stays in the layout, empty. No rays give the single offset 0.
 template <class Executor, class Output = packed_samples, class Writer>
 status march_candidates(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                         const tracking_options& options, Output&& output, const Writer& writer,
@@ -58,8 +89,16 @@ status march_candidates(const Executor& executor, const ray_batch& rays, const m
                                  writer, scratch);
 }
 
-/// Delta tracking over those candidates, given the density at each as float, half or bfloat16. The scratch is
-/// segment_scratch_bytes(samples).
+/// Runs delta tracking over the candidates of `march_candidates()`, with the results of `delta_track()`.
+///
+/// @param samples The candidates.
+/// @param density [samples] The density at each, as float, half or bfloat16.
+/// @param majorants [samples] The majorant at each, from a `candidate_writer`.
+/// @param draws [samples] The draw at each, from the same writer.
+/// @param output The arrays to fill and the report, each of which is optional.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. A ray with no candidates
+/// gets the transmittance 1 and an infinite `t`. With no rays, only the report is written, as zeros.
 template <class Executor, class Density>
 status delta_track_samples(const Executor& executor, const intervals& samples, const Density& density,
                            view_argument<const float> majorants, view_argument<const float> draws,
@@ -69,8 +108,17 @@ status delta_track_samples(const Executor& executor, const intervals& samples, c
                                scratch);
 }
 
-/// Ratio tracking, likewise. Its estimate is 1 less the opacity of the alphas density / majorant, so
-/// compositing's backward pass gives its gradient.
+/// Runs ratio tracking over the candidates of `march_candidates()`, with the results of `ratio_track()`. Its
+/// estimate is 1 minus the opacity of the alphas `density / majorant`, so compositing's backward pass gives
+/// its gradient.
+///
+/// @param samples The candidates. A bare `segments` is enough.
+/// @param density [samples] The density at each, as float, half or bfloat16.
+/// @param majorants [samples] The majorant at each, from a `candidate_writer`.
+/// @param output The arrays to fill and the report, each of which is optional.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. No output may overlap an input. A ray with no candidates
+/// gets the transmittance 1. With no rays, only the report is written, as zeros.
 template <class Executor, class Density>
 status ratio_track_samples(const Executor& executor, const intervals& samples, const Density& density,
                            view_argument<const float> majorants, const tracking_outputs& output,
