@@ -53,8 +53,11 @@ status composite(const Executor& executor, const intervals& samples, const Sourc
   return detail::composite_values(executor, samples, source, values, options.background, output, scratch);
 }
 
-/// Composites without values, for every output but the colour. `output.color` must be left out, and all else
-/// is as in the overload with values.
+/// Composites without values, for every output but the colour. `output.color` must be left out.
+///
+/// @param samples,source,output As in the overload with values.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Source>
 status composite(const Executor& executor, const intervals& samples, const Source& source,
                  const composite_outputs& output, const scratch_view& scratch) {

@@ -63,7 +63,11 @@ status composite_backward(const Executor& executor, const intervals& samples, co
 }
 
 /// Computes the gradients of `composite()` without values. `gradients.color` and `output.values` must be left
-/// out, and all else is as in the overload with values.
+/// out.
+///
+/// @param samples,source,gradients,output As in the overload with values.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Source, class SourceGradient = typename Source::element_type>
 status composite_backward(const Executor& executor, const intervals& samples, const Source& source,
                           const composite_gradients& gradients,

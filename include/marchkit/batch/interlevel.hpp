@@ -53,8 +53,12 @@ status interlevel_loss_backward(const Executor& executor, const interlevel_input
                                                             {{}, inputs, grad_loss, grad_proposal_cdf});
 }
 
-/// Computes that gradient from one `grad_loss` for every bin, such as `1 / bins` for the mean. All else is as
-/// in the overload with an array.
+/// Computes that gradient from one `grad_loss` for every bin, such as `1 / bins` for the mean.
+///
+/// @param grad_loss The gradient of every loss.
+/// @param inputs,grad_proposal_cdf As in the overload with an array.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor>
 status interlevel_loss_backward(const Executor& executor, const interlevel_inputs& inputs, float grad_loss,
                                 view_argument<float> grad_proposal_cdf) {

@@ -42,7 +42,12 @@ status distort_points(const Executor& executor, const lens& optics, view_argumen
                                               {optics, {}, false, false, points, {}, output, valid});
 }
 
-/// Maps each point through its own lens, `lenses[i]`. All else is as in the overload for one lens.
+/// Maps each point through its own lens, `lenses[i]`.
+///
+/// @param lenses [points] A lens for each point.
+/// @param points,output,valid As in the overload for one lens.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor>
 status distort_points(const Executor& executor, const lens_array& lenses,
                       view_argument<const float, 2> points, view_argument<float, 2> output,
@@ -69,7 +74,12 @@ status undistort_points(const Executor& executor, const lens& optics, view_argum
                                               {optics, {}, false, true, points, options, output, valid});
 }
 
-/// Maps each point back through its own lens, `lenses[i]`. All else is as in the overload for one lens.
+/// Maps each point back through its own lens, `lenses[i]`.
+///
+/// @param lenses [points] A lens for each point.
+/// @param points,options,output,valid As in the overload for one lens.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor>
 status undistort_points(const Executor& executor, const lens_array& lenses,
                         view_argument<const float, 2> points, const undistort_options& options,

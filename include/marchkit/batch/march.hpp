@@ -51,7 +51,11 @@ status march(const Executor& executor, const ray_batch& rays, const Grid& grid, 
                                       writer, scratch);
 }
 
-/// Marches without a writer. All else is as in the overload with one.
+/// Marches without a writer.
+///
+/// @param rays,grid,options,output As in the overload with a writer.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Grid, class Output = packed_samples>
 status march(const Executor& executor, const ray_batch& rays, const Grid& grid, const march_options& options,
              Output&& output, const scratch_view& scratch) {
@@ -106,7 +110,11 @@ status march_write(const Executor& executor, const ray_batch& rays, const Grid& 
                                        writer, scratch);
 }
 
-/// Writes the counted samples without a writer. All else is as in the overload with one.
+/// Writes the counted samples without a writer.
+///
+/// @param rays,grid,options,output As in the overload with a writer.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_write(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_options& options, Output&& output, const scratch_view& scratch) {

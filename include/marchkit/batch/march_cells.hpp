@@ -53,7 +53,11 @@ status march_cells(const Executor& executor, const ray_batch& rays, const Grid& 
                                             writer, scratch);
 }
 
-/// Lists the cells' intervals without a writer. All else is as in the overload with one.
+/// Lists the cells' intervals without a writer.
+///
+/// @param rays,grid,options,output As in the overload with a writer.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_cells(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_cells_options& options, Output&& output, const scratch_view& scratch) {
@@ -63,7 +67,16 @@ status march_cells(const Executor& executor, const ray_batch& rays, const Grid& 
 /// Finds one interval for each run of occupied cells that a ray crosses. A run is a longest stretch of the
 /// intervals of `march_cells()` that touch, across levels too. Its cell and face are those of its start.
 ///
-/// The parameters, the scratch, overlap and empty input are as for `march_cells()`.
+/// @param rays The batch of rays. One that is masked or not valid has no runs.
+/// @param grid A grid with cells, such as an `occupancy_grid`, or a `grid_per_ray` of those. In a bare
+///   `grid_shape`, every cell counts. A contracted grid is refused.
+/// @param options The most runs that a ray may have.
+/// @param output A `packed_samples` or a `sample_buffer`, which is filled as by `march()`.
+/// @param writer A functor `writer(int index, int ray, const cell_sample&)`, such as a `cell_writer`. It is
+///   called once for each run stored, in no order.
+///
+/// The scratch is `march_scratch_bytes(rays.size())`. No output may overlap an input. A ray with no runs
+/// stays in the layout, empty. No rays give the single offset 0.
 template <class Executor, class Grid, class Output = packed_samples, class Writer>
 status march_runs(const Executor& executor, const ray_batch& rays, const Grid& grid,
                   const march_cells_options& options, Output&& output, const Writer& writer,
@@ -73,7 +86,11 @@ status march_runs(const Executor& executor, const ray_batch& rays, const Grid& g
                                            writer, scratch);
 }
 
-/// Lists the runs without a writer. All else is as in the overload with one.
+/// Lists the runs without a writer.
+///
+/// @param rays,grid,options,output As in the overload with a writer.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_runs(const Executor& executor, const ray_batch& rays, const Grid& grid,
                   const march_cells_options& options, Output&& output, const scratch_view& scratch) {

@@ -23,7 +23,8 @@ constexpr int64_t prune_scratch_bytes(const segments& layout) {
 /// @param samples An `intervals`, a `packed_samples` or a `sample_buffer`.
 /// @param keep [samples] One bool for each sample.
 /// @param output A `packed_samples` or a `sample_buffer` for the same number of rays. If it is too small, the
-///   leading rays that fit are kept whole, the rest are empty, and the report gives the capacity needed.
+///   leading rays that fit are kept whole, the rest are empty, and the report gives the capacity needed. Its
+///   rows past the live count may then be overwritten.
 /// @param source_indices [output's capacity] Receives each kept sample's row in the input, in the type of the
 ///   output's ray indices. It may be `{}`.
 ///

@@ -34,8 +34,12 @@ status camera_rays(const Executor& executor, const camera& source, view_argument
   return detail::write_pixel_rays(executor, detail::pixel_rays<camera>{source, origins, directions, valid});
 }
 
-/// Computes the rays of an `orthographic_camera` or an `equirectangular_camera`. All else is as in the
-/// overload for a `camera`.
+/// Computes the rays of an `orthographic_camera` or an `equirectangular_camera`.
+///
+/// @param source The camera.
+/// @param origins,directions,valid As in the overload for a `camera`.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor, class Camera, detail::if_lensless<Camera> = 0>
 status camera_rays(const Executor& executor, const Camera& source, view_argument<float, 3> origins,
                    view_argument<float, 3> directions, view_argument<uint8_t> valid = {}) {

@@ -73,7 +73,11 @@ status march_chunk(const Executor& executor, const ray_batch& rays, const Grid& 
   return executor.for_each(slots, detail::ray_advancer{selection, samples.report});
 }
 
-/// Marches a chunk without a writer. All else is as in the overload with one.
+/// Marches a chunk without a writer.
+///
+/// @param rays,grid,options,state,output As in the overload with a writer.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Grid, class Output = packed_samples>
 status march_chunk(const Executor& executor, const ray_batch& rays, const Grid& grid,
                    const march_options& options, const resumable_state& state, Output&& output,
@@ -126,8 +130,12 @@ status composite_chunk(const Executor& executor, const intervals& samples, const
   return detail::add_chunk<composite_outputs>(executor, samples, composite_slots, options, state, scratch);
 }
 
-/// Composites a chunk without values, for a state without a colour. All else is as in the overload with
-/// values.
+/// Composites a chunk without values, for a state without a colour.
+///
+/// @param state The batch, which changes in place. Its `color` must be left out.
+/// @param samples,source,options As in the overload with values.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Source>
 status composite_chunk(const Executor& executor, const intervals& samples, const Source& source,
                        const resumable_options& options, const resumable_state& state,

@@ -56,7 +56,11 @@ status sample_volume(const Executor& executor, const segments& layout, const vol
   return executor.for_each(layout.capacity(), sampler);
 }
 
-/// Samples a volume at every row of `points`. All else is as in the overload with a layout.
+/// Samples a volume at every row of `points`.
+///
+/// @param volume,points,filter,output As in the overload with a layout.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor, class T, int Channels>
 status sample_volume(const Executor& executor, const volume_view<T, Channels>& volume,
                      view_argument<const float, 3> points, volume_filter filter,
@@ -104,7 +108,11 @@ status sample_volume_backward(const Executor& executor, const segments& layout,
                                cells.voxels(), detail::voxel_rows{cells}, output.voxels, arena);
 }
 
-/// Computes the gradients for every row of `points`. All else is as in the overload with a layout.
+/// Computes the gradients for every row of `points`.
+///
+/// @param volume,points,filter,grad_values,output As in the overload with a layout.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class T, int Channels>
 status sample_volume_backward(const Executor& executor, const volume_view<T, Channels>& volume,
                               view_argument<const float, 3> points, volume_filter filter,

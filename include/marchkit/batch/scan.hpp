@@ -42,9 +42,20 @@ status inclusive_scan(const Executor& executor, const segments& layout, const Va
 }
 
 /// Combines the samples before each one on its ray: `output[i] = values[first] op ... op values[i - 1]`. A
-/// ray's first sample gets `identity`.
+/// ray's first sample gets `identity`. The types and the direction are as for `inclusive_scan()`.
 ///
-/// The parameters, the scratch, overlap and empty input are as for `inclusive_scan()`.
+/// @param layout Which samples belong to which ray.
+/// @param values [samples] An array, or a random-access iterator that the executor can read, such as Thrust's
+///   and CUB's. Only an iterator's live rows are read.
+/// @param op A functor that combines two values, such as `plus{}`. It must be associative, and need not
+///   commute.
+/// @param identity The value that `op` combines with any other to give that other, such as 0 for a sum.
+/// @param output [samples] Receives the results. It has the type of `values`, or both are float, half or
+///   bfloat16.
+///
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. `output` may be the same array as `values`,
+/// but must not overlap it otherwise. Only live samples are written, so a call with no rays or no samples
+/// writes nothing.
 template <scan_direction Direction = scan_direction::forward, class Executor, class Values, class Operator,
           class Output>
 status exclusive_scan(const Executor& executor, const segments& layout, const Values& values,
@@ -90,8 +101,8 @@ status reduce_rays(const Executor& executor, const segments& layout, const Value
 /// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
 /// @param output [samples] Receives the sums. It may be the same array as `values`.
 ///
-/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
-/// no samples writes nothing.
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. Only live samples are written, so a call
+/// with no rays or no samples writes nothing.
 template <class Executor, class Values, class Output>
 status inclusive_sum(const Executor& executor, const segments& layout, const Values& values, Output&& output,
                      const scratch_view& scratch) {
@@ -105,8 +116,8 @@ status inclusive_sum(const Executor& executor, const segments& layout, const Val
 /// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
 /// @param output [samples] Receives the sums. It may be the same array as `values`.
 ///
-/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
-/// no samples writes nothing.
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. Only live samples are written, so a call
+/// with no rays or no samples writes nothing.
 template <class Executor, class Values, class Output>
 status exclusive_sum(const Executor& executor, const segments& layout, const Values& values, Output&& output,
                      const scratch_view& scratch) {
@@ -120,8 +131,8 @@ status exclusive_sum(const Executor& executor, const segments& layout, const Val
 /// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
 /// @param output [samples] Receives the products. It may be the same array as `values`.
 ///
-/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
-/// no samples writes nothing.
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. Only live samples are written, so a call
+/// with no rays or no samples writes nothing.
 template <class Executor, class Values, class Output>
 status inclusive_product(const Executor& executor, const segments& layout, const Values& values,
                          Output&& output, const scratch_view& scratch) {
@@ -135,8 +146,8 @@ status inclusive_product(const Executor& executor, const segments& layout, const
 /// @param values [samples] An array or an iterator, as for `inclusive_scan()`.
 /// @param output [samples] Receives the products. It may be the same array as `values`.
 ///
-/// The scratch is `segment_scratch_bytes(layout)`. Only live samples are written, so a call with no rays or
-/// no samples writes nothing.
+/// The scratch is `segment_scratch_bytes(layout, sizeof(value))`. Only live samples are written, so a call
+/// with no rays or no samples writes nothing.
 template <class Executor, class Values, class Output>
 status exclusive_product(const Executor& executor, const segments& layout, const Values& values,
                          Output&& output, const scratch_view& scratch) {

@@ -46,7 +46,11 @@ status scatter_add(const Executor& executor, const segments& layout, const Indic
                                output, arena);
 }
 
-/// Sums every row of `indices` and `values` into cells. All else is as in the overload with a layout.
+/// Sums every row of `indices` and `values` into cells.
+///
+/// @param indices,values,output As in the overload with a layout.
+///
+/// The scratch, overlap and empty input are as in that overload.
 template <class Executor, class Indices, class Values>
 status scatter_add(const Executor& executor, const Indices& indices, const Values& values,
                    view_argument<float, dynamic_channels> output, const scratch_view& scratch) {
@@ -78,7 +82,11 @@ status scatter_add_backward(const Executor& executor, const segments& layout, co
   return executor.for_each(layout.capacity(), reader);
 }
 
-/// Computes the gradient for every row of `indices`. All else is as in the overload with a layout.
+/// Computes the gradient for every row of `indices`.
+///
+/// @param indices,grad_output,grad_values As in the overload with a layout.
+///
+/// It needs no scratch. Overlap and empty input are as in that overload.
 template <class Executor, class Indices, class Grad>
 status scatter_add_backward(const Executor& executor, const Indices& indices,
                             view_argument<const float, dynamic_channels> grad_output, Grad&& grad_values) {

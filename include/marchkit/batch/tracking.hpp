@@ -47,7 +47,14 @@ status delta_track(const Executor& executor, const ray_batch& rays, const majora
 /// Runs ratio tracking through a field: the transmittance is the product of `1 - density / majorant` over a
 /// ray's candidates. It stores no candidates, and `t` is always infinite.
 ///
-/// The parameters, overlap and empty input are as for `delta_track()`. It needs no scratch.
+/// @param rays The batch of rays. One that is masked or not valid has no candidates.
+/// @param majorants For each cell, a rate that the density there does not exceed.
+/// @param field A functor from a `vec3`, and optionally the ray's index, to the density. NaN counts as 0.
+/// @param options The random stream, and the most candidates on a ray.
+/// @param output The arrays to fill and the report, each of which is optional.
+///
+/// It needs no scratch. No output may overlap an input. A ray with no candidates gets the transmittance 1.
+/// With no rays, only the report is written, as zeros.
 template <class Executor, class Field>
 status ratio_track(const Executor& executor, const ray_batch& rays, const majorant_grid& majorants,
                    const Field& field, const tracking_options& options, const tracking_outputs& output) {
