@@ -157,7 +157,7 @@ bool run(Executor ex, const char* device) {
       std::printf("After %3d steps the test view scores %.1f dB.\n", step, psnr(panels.back(), truth));
     }
   }
-  const bool fits = psnr(panels.back(), truth) > 26;
+  const bool fits = psnr(panels.back(), truth) > 27;
   panels.push_back(truth);
   write_png("fit_volume.png", test_side, test_side, panels);
   std::printf("Wrote fit_volume.png on the %s.\n", device);
