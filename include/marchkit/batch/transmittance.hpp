@@ -1,25 +1,38 @@
 #pragma once
 
-// Transmittance, weights and visibility alone, on packed or dense layouts. `source` is from_density(...) or
-// from_alpha(...); composite() gives the formulas, and any mix of these outputs in one pass. No output may
-// overlap an input. The scratch is segment_scratch_bytes(samples).
+/// @file
+/// Transmittance, weights and visibility alone, on packed or dense layouts. `composite()` gives the formulas,
+/// and any mix of these outputs in one pass.
 
 #include "composite_backward.hpp"
 #include "detail/composite/visibility.hpp"
 
 namespace marchkit {
+namespace detail {
 
-/// A sample is visible if its transmittance is at least early_stop_eps and its alpha at least
-/// alpha_threshold.
+/// A source's gradient is in float if the caller's array is, and otherwise in the source's own type.
+template <class Source, class Array>
+using source_gradient = conditional<converts_to<Array, view<float>>, float, typename Source::element_type>;
+
+}  // namespace detail
+
+/// Says which samples are visible: those that pass both thresholds.
 struct visibility_options {
-  float early_stop_eps = 1e-4f;
-  float alpha_threshold = 0.0f;
-  /// Optional, in the executor's memory: an upper bound on alpha_threshold. Point it at the occupancy grid's
-  /// mean, so that the threshold cannot prune every sample of a field that is still faint everywhere.
+  float early_stop_eps = 1e-4f;  ///< The least transmittance of a visible sample.
+  float alpha_threshold = 0.0f;  ///< The least alpha of a visible sample.
+  /// Optional, in the executor's memory: an upper bound on `alpha_threshold`. Point it at the occupancy
+  /// grid's mean, so that the threshold cannot prune every sample of a field that is still faint everywhere.
   const float* alpha_threshold_cap = nullptr;
 };
 
-/// Alpha (0.5, 0.5, 0.5) gives (1, 0.5, 0.25).
+/// Computes the share of the light that reaches each sample. The alphas (0.5, 0.5, 0.5) give (1, 0.5, 0.25).
+///
+/// @param samples The layout, and each sample's interval. With alphas, a bare `segments` is enough.
+/// @param source [samples] `from_density(array)` or `from_alpha(array)`.
+/// @param transmittance [samples] The output.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output may not overlap an input. With no samples,
+/// nothing is written.
 template <class Executor, class Source>
 status compute_transmittance(const Executor& executor, const intervals& samples, const Source& source,
                              view_argument<float> transmittance, const scratch_view& scratch) {
@@ -29,7 +42,14 @@ status compute_transmittance(const Executor& executor, const intervals& samples,
   return composite(executor, samples, source, output, scratch);
 }
 
-/// Alpha (0.5, 0.5, 0.5) gives (0.5, 0.25, 0.125).
+/// Computes each sample's transmittance times its alpha. The alphas (0.5, 0.5, 0.5) give (0.5, 0.25, 0.125).
+///
+/// @param samples The layout, and each sample's interval. With alphas, a bare `segments` is enough.
+/// @param source [samples] `from_density(array)` or `from_alpha(array)`.
+/// @param weights [samples] The output.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output may not overlap an input. With no samples,
+/// nothing is written.
 template <class Executor, class Source>
 status compute_weights(const Executor& executor, const intervals& samples, const Source& source,
                        view_argument<float> weights, const scratch_view& scratch) {
@@ -39,31 +59,61 @@ status compute_weights(const Executor& executor, const intervals& samples, const
   return composite(executor, samples, source, output, scratch);
 }
 
-template <class Executor, class Source>
+/// Computes the gradient of `compute_transmittance()` with respect to the density or alpha, or to its raw
+/// value if it is activated.
+///
+/// @param samples As in the forward pass.
+/// @param source [samples] As in the forward pass.
+/// @param grad_transmittance [samples] The gradient of the transmittance.
+/// @param grad_source [samples] The output, in float or in the source's own type.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output may not overlap an input. With no samples,
+/// nothing is written.
+template <class Executor, class Source, class Array = view_argument<typename Source::element_type>>
 status compute_transmittance_backward(const Executor& executor, const intervals& samples,
                                       const Source& source, view_argument<const float> grad_transmittance,
-                                      view_argument<typename Source::element_type> grad_source,
-                                      const scratch_view& scratch) {
+                                      Array&& grad_source, const scratch_view& scratch) {
+  using element = detail::source_gradient<Source, Array>;
+  const view_argument<element> output = static_cast<Array&&>(grad_source);
   MARCHKIT_TRY(detail::check_required(executor, samples, "grad_transmittance", grad_transmittance,
-                                      "grad_source", grad_source));
+                                      "grad_source", output));
   composite_gradients gradients;
   gradients.transmittance = grad_transmittance;
-  return composite_backward(executor, samples, source, gradients, {grad_source}, scratch);
+  return composite_backward(executor, samples, source, gradients, sample_gradients<element>{output}, scratch);
 }
 
-template <class Executor, class Source>
+/// Computes the gradient of `compute_weights()` with respect to the density or alpha, or to its raw value if
+/// it is activated.
+///
+/// @param samples As in the forward pass.
+/// @param source [samples] As in the forward pass.
+/// @param grad_weights [samples] The gradient of the weights.
+/// @param grad_source [samples] The output, in float or in the source's own type.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output may not overlap an input. With no samples,
+/// nothing is written.
+template <class Executor, class Source, class Array = view_argument<typename Source::element_type>>
 status compute_weights_backward(const Executor& executor, const intervals& samples, const Source& source,
-                                view_argument<const float> grad_weights,
-                                view_argument<typename Source::element_type> grad_source,
+                                view_argument<const float> grad_weights, Array&& grad_source,
                                 const scratch_view& scratch) {
+  using element = detail::source_gradient<Source, Array>;
+  const view_argument<element> output = static_cast<Array&&>(grad_source);
   MARCHKIT_TRY(
-      detail::check_required(executor, samples, "grad_weights", grad_weights, "grad_source", grad_source));
+      detail::check_required(executor, samples, "grad_weights", grad_weights, "grad_source", output));
   composite_gradients gradients;
   gradients.weights = grad_weights;
-  return composite_backward(executor, samples, source, gradients, {grad_source}, scratch);
+  return composite_backward(executor, samples, source, gradients, sample_gradients<element>{output}, scratch);
 }
 
-/// One bool per sample.
+/// Marks the samples that contribute to their pixel.
+///
+/// @param samples The layout, and each sample's interval. With alphas, a bare `segments` is enough.
+/// @param source [samples] `from_density(array)` or `from_alpha(array)`.
+/// @param options The two thresholds.
+/// @param visible [samples] The output: 1 for a visible sample, and 0 for another.
+///
+/// The scratch is `segment_scratch_bytes(samples)`. The output may not overlap an input. With no samples,
+/// nothing is written.
 template <class Executor, class Source>
 status compute_visibility(const Executor& executor, const intervals& samples, const Source& source,
                           const visibility_options& options, view_argument<uint8_t> visible,

@@ -192,6 +192,35 @@ BACKEND_TEST("weights and transmittance from alpha need no distances") {
   }
 }
 
+BACKEND_TEST("weights and transmittance give a half input's gradient in float, or rounded once to half") {
+  const ray_shape shape = tiny_shape();
+  device_rays rays(on, shape);
+  composite_case test(shape, true, 1);
+  test.in.source = rounded_to<mk::float16>(test.in.source);
+  const reals grad = shape.random_rows(50, 100, 1);
+  const auto density = upload_as<mk::float16>(on, test.in.source);
+  const auto upstream = upload_as(on, grad);
+  auto through_w = rays.per_sample(), through_t = rays.per_sample();
+  auto in_half = rays.template per_sample<mk::float16>();
+  const auto source = mk::from_density(density);
+  on.run([&] {
+    MARCHKIT_TRY(
+        mk::compute_weights_backward(on.executor, rays.samples, source, upstream, through_w, rays.scratch));
+    MARCHKIT_TRY(
+        mk::compute_weights_backward(on.executor, rays.samples, source, upstream, in_half, rays.scratch));
+    return mk::compute_transmittance_backward(on.executor, rays.samples, source, upstream, through_t,
+                                              rays.scratch);
+  });
+  const auto exact = [&] { return oracle::composite(test.in); };
+  CHECK_GRADIENT(rays.written(through_w),
+                 oracle::slopes(test.in.source, [&] { return oracle::dot(grad, exact().weights); }));
+  CHECK_GRADIENT(rays.written(through_t),
+                 oracle::slopes(test.in.source, [&] { return oracle::dot(grad, exact().transmittance); }));
+  CHECK(rays.written(in_half) == rounded_to<mk::float16>(rays.written(through_w)));
+  CHECK(refused(mk::compute_weights_backward(on.executor, rays.samples, source, upstream, {}, rays.scratch),
+                "grad_source"));
+}
+
 BACKEND_TEST("composite gives the same bits twice") {
   const composite_case test(long_shape(), true, 3);
   const composite_result first = run_composite<true, 3>(on, test), second = run_composite<true, 3>(on, test);
