@@ -3,6 +3,6 @@
 source "$(dirname "$0")/../common.sh"
 
 export CUDACXX=$cuda/bin/nvcc
-for way in add_subdirectory fetch_content find_package cpack copied_headers; do
+for way in add_subdirectory fetch_content find_package cpack conan copied_headers; do
   check "$way" tests/consumers/run.sh $way
 done

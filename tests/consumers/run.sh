@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: tests/consumers/run.sh add_subdirectory|fetch_content|find_package|cpack|copied_headers
+# Usage: tests/consumers/run.sh add_subdirectory|fetch_content|find_package|cpack|conan|copied_headers
 # Builds and runs a program that marches and composites, in a project outside the source tree that takes marchkit
-# in that way. fetch_content and cpack are C++ projects; the others need nvcc, or CUDACXX.
+# in that way. fetch_content, cpack and conan are C++ projects; the others need nvcc, or CUDACXX.
 set -euo pipefail
 root=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
 way=${1:?name a way to take marchkit}
@@ -11,9 +11,9 @@ cd "$work"
 mkdir "my project"
 cp "$root"/tests/consumers/CMakeLists.txt "$root"/tests/toolchains/fog.{cu,hpp} "my project"
 
-# consume LANGUAGE LOCATION
+# consume LANGUAGE LOCATION [CMake flags]
 consume() {
-  CUDAARCHS=75 cmake -S "my project" -B build "-DWAY=$way" "-DLANGUAGE=$1" "-DMARCHKIT=$2"
+  CUDAARCHS=75 cmake -S "my project" -B build "-DWAY=$way" "-DLANGUAGE=$1" "-DMARCHKIT=$2" "${@:3}"
   cmake --build build
   build/consumer
 }
@@ -45,6 +45,13 @@ case $way in
     tar -xzf package/marchkit-*.tar.gz -C unpacked --strip-components=1
     rm -r package
     consume CXX "$work/unpacked"
+    ;;
+  conan)
+    export CONAN_HOME=$work/conan
+    conan profile detect
+    conan create "$root" --no-remote
+    conan install --requires 'marchkit/[>=0.2]' --no-remote -g CMakeDeps -g CMakeToolchain --output-folder generated
+    consume CXX "$work/generated" --toolchain "$work/generated/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Release
     ;;
   copied_headers)
     cp -r "$root/include/marchkit" "my project"

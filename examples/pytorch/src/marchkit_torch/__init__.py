@@ -19,7 +19,7 @@ from ._direct.surfaces import compute_neus_alpha
 from ._direct.volumes import line_integrals
 from ._native import built_with_cuda
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Activated",
