@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The shape of a grid, and conversions between points and cells.
+
 #include "../core/limits.hpp"
 #include "../core/status.hpp"
 #include "contraction.hpp"
@@ -13,16 +16,19 @@ struct grid_access;
 /// Where a grid's cells lie. Level l of a cascade covers the box scaled by 2^l about its centre. A
 /// contracted grid has one level, over unit coordinates.
 struct grid_shape {
-  box bounds;
-  ivec3 resolution;
-  int levels = 1;
-  contraction_kind contraction = contraction_kind::box;
+  box bounds;        ///< What the first level covers, or the box that a contraction starts from.
+  ivec3 resolution;  ///< The cells of one level along each axis.
+  int levels = 1;    ///< More than 1 makes a cascade.
+  contraction_kind contraction = contraction_kind::box;  ///< `box` means no contraction.
 
+  /// The product of the resolutions.
   MARCHKIT_INLINE int64_t cells_per_level() const {
     return static_cast<int64_t>(resolution.x) * resolution.y * resolution.z;
   }
+  /// The cells of all levels, which is the size of an array in the interchange layout.
   MARCHKIT_INLINE int64_t cells() const { return cells_per_level() * levels; }
 
+  /// The box that a level of a cascade covers.
   MARCHKIT_INLINE box level_bounds(int level) const {
     const vec3 growth(0.5f * (detail::power_of_two(level) - 1.0f));
     return {detail::multiply_add(bounds.size(), -growth, bounds.lo),
@@ -30,11 +36,13 @@ struct grid_shape {
   }
 };
 
+/// Names one cell of a grid.
 struct grid_cell {
-  int level = 0;
-  ivec3 index;
+  int level = 0;  ///< The finest level is 0.
+  ivec3 index;    ///< From 0 to the resolution less one, on each axis.
 };
 
+/// Says what is wrong with a shape, if anything: its box, its resolution, its levels or its number of cells.
 MARCHKIT_INLINE status validate(const grid_shape& shape) {
   using detail::invalid, detail::over_limit;
   MARCHKIT_TRY(validate(contraction(shape.bounds, shape.contraction), "grid.bounds"));
@@ -57,7 +65,9 @@ MARCHKIT_INLINE status validate(const grid_shape& shape) {
 /// Converts between points and cells. Every member but shape() needs a valid shape.
 class grid_geometry {
  public:
+  /// Makes the geometry of no grid, to be assigned later.
   grid_geometry() = default;
+  /// Works out a shape's scales once. It does not check the shape.
   MARCHKIT_INLINE grid_geometry(const grid_shape& shape)
       : shape_(shape),
         map_(shape.bounds, shape.contraction),
@@ -71,13 +81,15 @@ class grid_geometry {
         inverse_half_size_(directed_quotient(vec3(2.0f), shape.bounds.size(), -1)),
         cell_size_(detail::divide_exact(shape.bounds.size(), resolution_)) {}
 
+  /// The shape that it was made from.
   MARCHKIT_INLINE const grid_shape& shape() const { return shape_; }
   /// What the last level covers: all of space for a contracted grid.
   MARCHKIT_INLINE const box& bounds() const { return bounds_; }
+  /// Whether the cells lie over a contraction's unit coordinates.
   MARCHKIT_INLINE bool contracted() const { return shape_.contraction != contraction_kind::box; }
-  /// Of the first level, in a grid that is not contracted.
+  /// The size of a cell of the first level, in a grid that is not contracted.
   MARCHKIT_INLINE vec3 cell_size() const { return cell_size_; }
-  /// One level and no contraction.
+  /// Whether it has one level and no contraction.
   MARCHKIT_INLINE bool is_plain() const { return shape_.levels == 1 && !contracted(); }
 
   /// Whether p is in some cell.
@@ -89,7 +101,7 @@ class grid_geometry {
   MARCHKIT_INLINE grid_cell locate(vec3 p) const {
     return contracted() ? grid_cell{0, cell_of_unit(map_.to_unit(p))} : locate_in_cascade(p);
   }
-  /// The same, for a grid that is not contracted.
+  /// As `locate()`, for a grid that is not contracted.
   MARCHKIT_INLINE grid_cell locate_in_cascade(vec3 p) const {
     const int level = level_at(detail::max_norm(centered(p)));
     return {level, cell_in_level(p, level)};
@@ -99,6 +111,7 @@ class grid_geometry {
   MARCHKIT_INLINE ivec3 cell_in_level(vec3 p, int level) const {
     return floor_to_cell(in_cells_of_level(p, level));
   }
+  /// As `cell_in_level()` for level 0, with less arithmetic.
   MARCHKIT_INLINE ivec3 cell_in_first_level(vec3 p) const { return floor_to_cell(in_cells(p)); }
 
   /// The position of a cell in the interchange layout, [level][x][y][z].
@@ -106,6 +119,7 @@ class grid_geometry {
     const ivec3 n = shape_.resolution;
     return ((cell.level * n.x + cell.index.x) * n.y + cell.index.y) * n.z + cell.index.z;
   }
+  /// The inverse of `linear_index()`.
   MARCHKIT_INLINE grid_cell cell_at(int linear_index) const {
     const ivec3 n = shape_.resolution;
     const int row = linear_index / n.z, plane = row / n.y;
