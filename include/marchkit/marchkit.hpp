@@ -1,6 +1,8 @@
 #pragma once
 
-// Everything that builds with a plain C++17 compiler.
+/// @file
+/// Includes everything that builds with a plain C++17 compiler: every algorithm, the `cpu` executor and the
+/// owners.
 
 #include "batch/accumulate.hpp"
 #include "batch/activated.hpp"

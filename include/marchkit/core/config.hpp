@@ -1,7 +1,8 @@
 #pragma once
 
-// Compiler annotations and fixed-width integers. NVRTC has no standard headers, so core, ray and group
-// take both from here.
+/// @file
+/// Compiler annotations and fixed-width integers. NVRTC has no standard headers, so the headers of core/,
+/// ray/ and group/ take both from here.
 
 #if !defined(__CUDACC_RTC__)
 #include <cstddef>
@@ -9,7 +10,8 @@
 #endif
 
 #if defined(__CUDACC__)
-/// Marks a functor's call operator so that either executor can run it.
+/// Marks a functor's call operator so that either executor can run it. It is `__host__ __device__` for a CUDA
+/// compiler, and empty for any other.
 #define MARCHKIT_HOST_DEVICE __host__ __device__
 #else
 #define MARCHKIT_HOST_DEVICE
@@ -20,8 +22,11 @@
 #define MARCHKIT_UNROLL _Pragma("unroll")
 #define MARCHKIT_NO_UNROLL _Pragma("unroll 1")
 #else
+/// Marks an inline function that both host and device code may call. Device code always inlines it.
 #define MARCHKIT_INLINE MARCHKIT_HOST_DEVICE inline
+/// Unrolls the loop that follows in device code. It is empty in host code.
 #define MARCHKIT_UNROLL
+/// Keeps device code from unrolling the loop that follows. It is empty in host code.
 #define MARCHKIT_NO_UNROLL
 #endif
 

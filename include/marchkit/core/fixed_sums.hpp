@@ -1,7 +1,8 @@
 #pragma once
 
-// Sums that many threads add to, with the same bits on every run. Float atomics would round in the order of
-// arrival, so these add integers.
+/// @file
+/// Sums that many threads add to, with the same bits on every run. Float atomics would round in the order of
+/// arrival, so these sums add integers.
 
 #include "atomic.hpp"
 #include "status.hpp"
@@ -40,23 +41,30 @@ MARCHKIT_INLINE float from_fixed(uint64_t word, int exponent) {
 
 }  // namespace detail
 
-/// Rows of sums in words that the caller has zeroed, such as the gradient of a volume. `bound` is at least
-/// the size of any sum. It can be generous, since each term is rounded only to about 2^-50 of it. A term
-/// above the bound counts as infinite, and a sum above a thousand times the bound wraps around.
+/// Rows of sums that any number of threads may add to at once, such as the gradient of a volume.
+///
+/// The sums live in 64-bit words that the caller owns and has zeroed. The caller also gives a bound, which is
+/// at least the size of any sum. It can be generous, since each term is rounded only to about 2^-50 of it. A
+/// term above the bound counts as infinite, and a sum above a thousand times the bound wraps around.
 class fixed_sums {
  public:
+  /// Has no words and no bound, so it is not valid.
   fixed_sums() = default;
-  /// The words are [rows][channels].
+  /// Sums into `words`, which are [rows, channels]. `bound` must be positive and finite.
   MARCHKIT_INLINE fixed_sums(span<uint64_t> words, float bound, int channels = 1)
       : words_(words),
         channels_(channels),
         bound_(bound),
         unit_exponent_(detail::clamp(detail::exponent_above(bound) - 51, -126, 126)) {}
 
+  ///@{
+  /// What the constructor was given.
   MARCHKIT_INLINE span<uint64_t> words() const { return words_; }
   MARCHKIT_INLINE int channels() const { return channels_; }
   MARCHKIT_INLINE float bound() const { return bound_; }
+  ///@}
 
+  /// Adds `term` to one sum, atomically. A NaN, or infinities of both signs, make that sum NaN.
   MARCHKIT_INLINE void add(int row, int channel, float term) const {
     if (fabsf(term) <= bound_) {
       detail::add_fixed(word(row, channel), detail::to_fixed(term * detail::power_of_two(-unit_exponent_)));
@@ -64,7 +72,8 @@ class fixed_sums {
       detail::add_unbounded(word(row, channel), term);
     }
   }
-  /// The adjoint of trilinear sampling, for the voxel_corners of ray/volume.hpp.
+  /// Shares `term` out among eight voxels by their weights, which is the adjoint of trilinear sampling.
+  /// `corners` is a `voxel_corners`, of ray/volume.hpp.
   template <class Corners>
   MARCHKIT_INLINE void add_trilinear(const Corners& corners, int channel, float term) const {
     if (term == 0.0f) return;
@@ -72,7 +81,7 @@ class fixed_sums {
     for (int i = 0; i < 8; ++i) add(corners.row(i), channel, detail::weigh(corners.weight(i), term));
   }
 
-  /// Once the launch that adds has ended.
+  /// One sum as a float. Read it only once the launch that adds has ended.
   MARCHKIT_INLINE float total(int row, int channel = 0) const {
     return detail::from_fixed(*word(row, channel), unit_exponent_);
   }
@@ -88,6 +97,7 @@ class fixed_sums {
   int unit_exponent_ = 0;
 };
 
+/// Checks that the bound is positive and finite, and that the words make whole rows.
 MARCHKIT_INLINE status validate(const fixed_sums& sums) {
   using detail::invalid;
   if (!detail::is_finite(sums.bound()) || !(sums.bound() > 0.0f))

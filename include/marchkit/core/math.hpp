@@ -1,7 +1,7 @@
 #pragma once
 
-// Scalar maths for host and device. The *_exact functions round once, to nearest, under any compiler
-// flags; whatever decides which samples exist is built from them, so that CPU and GPU decide alike.
+/// @file
+/// Scalar maths for host and device code. Only `infinity` is public.
 
 #include "config.hpp"
 
@@ -15,10 +15,14 @@ namespace marchkit {
 #if defined(__CUDACC_RTC__)
 inline constexpr float infinity = __INFINITY__;
 #else
+/// Positive infinity, as a constant that device code and NVRTC can use too.
 inline constexpr float infinity = __builtin_huge_valf();
 #endif
 
 namespace detail {
+
+// The *_exact functions round once, to nearest, under any compiler flags. Whatever decides which samples
+// exist is built from them, so that CPU and GPU decide alike.
 
 template <class To, class From>
 MARCHKIT_INLINE To bit_cast(From from) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Associative operators for scans and reductions.
+/// @file
+/// Associative operators for scans and reductions.
 
 #include "math.hpp"
 #include "traits.hpp"
@@ -20,30 +21,36 @@ MARCHKIT_INLINE constexpr bool is_unordered([[maybe_unused]] const T& x) {
 
 }  // namespace detail
 
+/// Addition, as the operator of a scan or a reduction. Its identity is 0.
 struct plus {
+  /// Gives `a + b`.
   template <class T>
   MARCHKIT_INLINE constexpr T operator()(const T& a, const T& b) const {
     return a + b;
   }
 };
 
+/// Multiplication, as the operator of a scan or a reduction. Its identity is 1.
 struct multiplies {
+  /// Gives `a * b`.
   template <class T>
   MARCHKIT_INLINE constexpr T operator()(const T& a, const T& b) const {
     return a * b;
   }
 };
 
-/// Ignores a NaN on either side.
+/// The lesser value, as the operator of a scan or a reduction. It ignores a NaN on either side.
 struct minimum {
+  /// Gives the lesser of `a` and `b`, which is NaN only if both are.
   template <class T>
   MARCHKIT_INLINE constexpr T operator()(const T& a, const T& b) const {
     return detail::is_unordered(a) ? b : detail::lesser(a, b);
   }
 };
 
-/// Ignores a NaN on either side.
+/// The greater value, as the operator of a scan or a reduction. It ignores a NaN on either side.
 struct maximum {
+  /// Gives the greater of `a` and `b`, which is NaN only if both are.
   template <class T>
   MARCHKIT_INLINE constexpr T operator()(const T& a, const T& b) const {
     return detail::is_unordered(a) ? b : detail::greater(a, b);

@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Random numbers with no state. A draw depends only on a seed, a counter and an index, so it is the same on
+/// every executor.
+
 #include "math.hpp"
 
 namespace marchkit {
@@ -48,30 +52,34 @@ MARCHKIT_INLINE float to_exponential(uint32_t bits) {
 
 }  // namespace detail
 
-/// 64 random bits that depend on the three arguments alone.
+/// Gives 64 random bits that depend on the three arguments alone.
 MARCHKIT_INLINE constexpr uint64_t random_bits(uint64_t seed, uint64_t counter, uint64_t index) {
   return detail::random_key(seed, counter).bits(index);
 }
 
-/// A draw from [0, 1) that depends on the three arguments alone.
+/// Gives a uniform draw from [0, 1), with 24 random bits, that depends on the three arguments alone.
 MARCHKIT_INLINE constexpr float random_uniform(uint64_t seed, uint64_t counter, uint64_t index) {
   return detail::to_uniform(random_bits(seed, counter, index));
 }
 
-/// Names the draws of one call: item i gets random_uniform(seed, counter + *device_counter, first_index + i).
+/// Names the draws of one call. Item `i`, which is usually a ray, gets
+/// `random_uniform(seed, counter + *device_counter, first_index + i)`.
 struct random_stream {
-  uint64_t seed = 0;
-  uint64_t counter = 0;
-  /// Optional, in the executor's memory. A replayed graph draws afresh once advance_counter(), in
-  /// batch/random.hpp, moves it.
+  uint64_t seed = 0;     ///< Picks the sequence. Keep it for a whole run.
+  uint64_t counter = 0;  ///< Change it for fresh draws, such as to the number of the training step.
+  /// Optional, in the executor's memory, and added to `counter`. A replayed graph draws afresh once
+  /// `advance_counter()`, in batch/random.hpp, has moved it.
   const uint64_t* device_counter = nullptr;
   /// The global index of the call's first ray, when a batch is split over calls or GPUs.
   uint64_t first_index = 0;
 
+  /// The sum of both counters. It reads `device_counter`, so call it where that memory is.
   MARCHKIT_INLINE uint64_t position() const { return counter + (device_counter ? *device_counter : 0); }
+  /// The 64 random bits of item `i`.
   MARCHKIT_INLINE uint64_t bits(int64_t i) const {
     return random_bits(seed, position(), first_index + static_cast<uint64_t>(i));
   }
+  /// The draw of item `i`, from [0, 1). It is made from the upper 24 of `bits(i)`.
   MARCHKIT_INLINE float uniform(int64_t i) const {
     return random_uniform(seed, position(), first_index + static_cast<uint64_t>(i));
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-// 16-bit storage. Arithmetic is always in float. CUDA's own types work too, without their headers or
-// their operators, which PyTorch's flags remove.
+/// @file
+/// Floats stored in 16 bits. Arithmetic is always in float. CUDA's own types work too, without their headers
+/// or their operators, which PyTorch's flags remove.
 
 #include "math.hpp"
 #include "traits.hpp"
@@ -11,14 +12,16 @@ struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's name
 
 namespace marchkit {
 
-/// IEEE binary16, laid out as CUDA's __half.
+/// An IEEE binary16 number, laid out as CUDA's `__half`. It has no arithmetic, so convert it with
+/// `to_float()` and `from_float()`.
 struct float16 {
-  uint16_t bits;
+  uint16_t bits;  ///< From the top: the sign, 5 bits of exponent and 10 of fraction.
 };
 
-/// The upper half of a float, laid out as CUDA's __nv_bfloat16.
+/// The upper half of a float, laid out as CUDA's `__nv_bfloat16`. It has no arithmetic, so convert it with
+/// `to_float()` and `from_float()`.
 struct bfloat16 {
-  uint16_t bits;
+  uint16_t bits;  ///< From the top: the sign, 8 bits of exponent and 7 of fraction.
 };
 
 namespace detail {
@@ -102,14 +105,15 @@ MARCHKIT_INLINE T encode(computed<T> value) {
 
 }  // namespace detail
 
-/// A float, float16, bfloat16, __half or __nv_bfloat16 as a float.
+/// Converts a `float`, `float16`, `bfloat16`, `__half` or `__nv_bfloat16` to a float, exactly.
 template <class T>
 MARCHKIT_INLINE float to_float(T stored) {
   static_assert(detail::is_real_storage<T>, "marchkit: storage must be float, half or bfloat16.");
   return detail::decode(stored);
 }
 
-/// The nearest T, with ties to even.
+/// Rounds a float to the nearest `T`, with ties to even. `T` is any type that `to_float()` takes. A value
+/// that is too large for it becomes infinite.
 template <class T>
 MARCHKIT_INLINE T from_float(float value) {
   static_assert(detail::is_real_storage<T>, "marchkit: storage must be float, half or bfloat16.");

@@ -1,24 +1,38 @@
 #pragma once
 
+/// @file
+/// Vectors of three floats or three integers.
+
 #include "math.hpp"
 #include "traits.hpp"
 
 namespace marchkit {
 
-/// Three floats. Converts from anything with members x, y and z, such as float3.
+/// A point, a direction or a colour, as three floats with no padding. It converts from anything with members
+/// `x`, `y` and `z`, such as `float3`.
 struct vec3 {
+  ///@{
+  /// The components, which are red, green and blue in a colour.
   float x = 0.0f, y = 0.0f, z = 0.0f;
+  ///@}
 
+  /// The zero vector.
   vec3() = default;
+  /// From x, y and z.
   MARCHKIT_INLINE constexpr vec3(float first, float second, float third) : x(first), y(second), z(third) {}
+  /// The same value in all three components.
   MARCHKIT_INLINE constexpr explicit vec3(float all) : x(all), y(all), z(all) {}
+  /// From anything with members `x`, `y` and `z`, each cast to float.
   template <class Other, class = decltype(static_cast<float>(detail::declval<const Other&>().z))>
   MARCHKIT_INLINE constexpr vec3(const Other& other)
       : x(static_cast<float>(other.x)), y(static_cast<float>(other.y)), z(static_cast<float>(other.z)) {}
 
+  /// The component along axis 0, 1 or 2, by value.
   MARCHKIT_INLINE constexpr float operator[](int axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
 
   // Hidden friends, so that they never compete with a user's own float3 operators.
+  ///@{
+  /// Arithmetic, component by component. A float applies to all three.
   friend MARCHKIT_INLINE constexpr vec3 operator-(vec3 a) { return {-a.x, -a.y, -a.z}; }
   friend MARCHKIT_INLINE constexpr vec3 operator+(vec3 a, vec3 b) {
     return {a.x + b.x, a.y + b.y, a.z + b.z};
@@ -38,30 +52,45 @@ struct vec3 {
   friend MARCHKIT_INLINE constexpr vec3& operator+=(vec3& a, vec3 b) { return a = a + b; }
   friend MARCHKIT_INLINE constexpr vec3& operator-=(vec3& a, vec3 b) { return a = a - b; }
   friend MARCHKIT_INLINE constexpr vec3& operator*=(vec3& a, float s) { return a = a * s; }
+  ///@}
+  ///@{
+  /// Two vectors are equal if all three components are.
   friend MARCHKIT_INLINE constexpr bool operator==(vec3 a, vec3 b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
   }
   friend MARCHKIT_INLINE constexpr bool operator!=(vec3 a, vec3 b) { return !(a == b); }
+  ///@}
 };
 
-/// Three integers: a resolution or a cell.
+/// Three integers, such as a grid's resolution or a cell's coordinates.
 struct ivec3 {
+  ///@{
+  /// The value along each axis.
   int x = 0, y = 0, z = 0;
+  ///@}
 
+  /// The component along axis 0, 1 or 2, by value.
   MARCHKIT_INLINE constexpr int operator[](int axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
+  ///@{
+  /// Two vectors are equal if all three components are.
   friend MARCHKIT_INLINE constexpr bool operator==(ivec3 a, ivec3 b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
   }
   friend MARCHKIT_INLINE constexpr bool operator!=(ivec3 a, ivec3 b) { return !(a == b); }
+  ///@}
 };
 
+/// The dot product, with the same bits on the CPU and the GPU.
 MARCHKIT_INLINE float dot(vec3 a, vec3 b) {
   return detail::fma_exact(a.z, b.z, detail::fma_exact(a.y, b.y, detail::multiply_exact(a.x, b.x)));
 }
+/// The right-handed cross product.
 MARCHKIT_INLINE vec3 cross(vec3 a, vec3 b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
+/// The Euclidean length. It is infinite if its square is too large for a float.
 MARCHKIT_INLINE float length(vec3 a) { return detail::sqrt_exact(dot(a, a)); }
+/// The vector of length 1 in the same direction. The zero vector gives NaN.
 MARCHKIT_INLINE vec3 normalize(vec3 a) { return a * detail::reciprocal_exact(length(a)); }
 
 namespace detail {

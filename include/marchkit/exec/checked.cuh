@@ -1,6 +1,7 @@
 #pragma once
 
-// checked{gpu{stream}}.
+/// @file
+/// Makes `checked{gpu{stream}}` work. The class itself is in exec/checked.hpp.
 
 #include "checked.hpp"
 #include "gpu.cuh"

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The executor that runs algorithms on the host.
+
 #include <new>
 
 #include "../group/group.hpp"
@@ -7,16 +10,19 @@
 
 namespace marchkit {
 
-/// Runs algorithms on host memory, and has finished when a call returns. Compiled with OpenMP, it uses
-/// all of OpenMP's threads; results do not depend on their number.
+/// Runs algorithms on host memory, and has finished when a call returns. Compiled with OpenMP, it uses all of
+/// OpenMP's threads. Results do not depend on their number.
 class cpu : detail::runs_on_host {
  public:
-  static constexpr int group_size = single_lane::size;
+  static constexpr int group_size = single_lane::size;  ///< The lanes of a group, which is one here.
 
+  /// An executor whose owners take their memory from `operator new`.
   cpu() = default;
-  /// The owners then take their memory from `source`.
+  /// An executor whose owners take their memory from `source`, which must outlive them.
   explicit constexpr cpu(allocator* source) : allocator_(source) {}
 
+  /// Calls `functor(i)` for each `int64_t i` in [0, n), in any order and perhaps on several threads at once.
+  /// It does nothing unless `n` is positive.
   template <class Functor>
   status for_each(int64_t n, const Functor& functor) const {
     static_assert(!detail::is_device_lambda<Functor>,
@@ -25,6 +31,8 @@ class cpu : detail::runs_on_host {
     return {};
   }
 
+  /// Calls `functor(group, shared, i)` for each `i` in [0, n), in the same way. `group` is a `single_lane`,
+  /// and `shared` is a reference to an uninitialised `Functor::shared<1>`.
   template <class Functor>
   status for_each_group(int64_t n, const Functor& functor) const {
     in_batches(n, detail::clamp<int64_t>(n / 1024, 1, 64), [&functor](int64_t i) {
@@ -34,19 +42,24 @@ class cpu : detail::runs_on_host {
     return {};
   }
 
+  ///@{
+  /// A check at compile time that every executor must offer: see exec/executor.hpp. The CPU has nothing to
+  /// refuse.
   template <class Functor, class... Arguments>
   static void require_callable() {}
   template <class Grid, class Point>
   static void require_grid() {}
+  ///@}
 
-  /// Without an allocator, the memory is aligned to 64 bytes or more.
+  /// Sets `*memory` to `bytes` bytes of host memory, or reports that there are none. Without an allocator,
+  /// the memory is aligned to 64 bytes or more.
   status allocate(void** memory, size_t bytes) const {
     if (allocator_ != nullptr) return detail::allocate_from(*allocator_, memory, bytes);
     *memory = ::operator new(bytes, alignment, std::nothrow);
     if (*memory == nullptr) return {error_code::out_of_memory, "allocate", "the host has too little memory"};
     return {};
   }
-  /// Only an allocator needs the size.
+  /// Frees what `allocate()` gave. Only an allocator needs the size.
   void deallocate(void* memory, size_t bytes = 0) const {
     if (allocator_ != nullptr) return allocator_->deallocate(memory, bytes);
     ::operator delete(memory, alignment);
@@ -56,6 +69,7 @@ class cpu : detail::runs_on_host {
     if (bytes > 0) memcpy(to, from, bytes);
     return {};
   }
+  /// Succeeds at once, since every call has finished when it returns.
   status synchronize() const { return {}; }
 
  private:

@@ -1,17 +1,18 @@
 #pragma once
 
-// An executor says where an algorithm runs. Algorithms need of it:
-//
-//   static constexpr int group_size
-//   status for_each(int64_t n, F f)        calls f(i) for each i in [0, n)
-//   status for_each_group(int64_t n, F f)  calls f(group, shared, i) in every lane of a group, where
-//                                          `shared` is an uninitialised F::shared<group_size> that the
-//                                          lanes have in common
-//   require_callable<F, Arguments...>()    fails to compile unless the executor can call a user's functor
-//   require_grid<Grid, Point>()            likewise for the members of a user's grid
-//
-// Calls on one executor run in order. The owners in host/ also use allocate(), deallocate(), copy() and
-// synchronize().
+/// @file
+/// What a type must have to be an executor, which says where an algorithm runs.
+///
+/// Calls on one executor run in order. Algorithms need these members of it:
+///
+/// - `static constexpr int group_size` is the number of lanes in a group.
+/// - `status for_each(int64_t n, F f)` calls `f(i)` for each `i` in [0, n).
+/// - `status for_each_group(int64_t n, F f)` calls `f(group, shared, i)` in every lane of a group, for each
+///   `i` in [0, n). `shared` is an uninitialised `F::shared<group_size>` that the lanes have in common.
+/// - `require_callable<F, Arguments...>()` fails to compile unless the executor can call a user's functor.
+/// - `require_grid<Grid, Point>()` does the same for the members of a user's grid.
+///
+/// The owners in host/ also use `allocate()`, `deallocate()`, `copy()` and `synchronize()`.
 
 #include <type_traits>
 

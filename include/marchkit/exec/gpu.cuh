@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The executor that queues algorithms on a CUDA stream.
+
 #if !defined(__CUDACC__)
 #error "marchkit: the GPU executor needs a CUDA compiler, so include <marchkit/marchkit.hpp> in a C++ file."
 #endif
@@ -23,22 +26,25 @@
 
 namespace marchkit {
 
+/// How a `gpu` executor launches kernels, and where its owners take their memory from. By default that is
+/// `cudaMalloc`.
 struct gpu_options {
   /// From sm_90 on, lets each kernel be placed while the one before it still runs, which shortens the gaps
   /// between them. A captured graph then has programmatic edges. Turn it off for code that reads or edits
-  /// that graph without edge data, where CUDA would return cudaErrorLossyQuery. Results are the same either
+  /// that graph without edge data, where CUDA would return `cudaErrorLossyQuery`. Results are the same either
   /// way.
   bool early_launch = true;
   /// Has the owners allocate and free in the stream's order, which waits for nothing. The stream must outlive
   /// them.
   bool stream_ordered_memory = false;
-  /// The pool for that, in place of the device's current one. Setting it turns stream order on.
+  /// The pool for stream-ordered memory, in place of the device's current one. Setting it turns stream order
+  /// on.
   cudaMemPool_t pool = nullptr;
-  /// Has them take memory from your own allocator instead.
+  /// Has the owners take memory from your own allocator. It cannot be combined with stream-ordered memory.
   marchkit::allocator* allocator = nullptr;
 };
 
-/// The result of a CUDA call as a status, to return or to throw. `step` names the call in the
+/// Turns the result of a CUDA call into a status, to return or to throw. `step` names the call in the
 /// message, and must outlive the status, as a string literal does.
 inline status cuda_status(cudaError_t error, const char* step) {
   if (error == cudaSuccess) return {};
@@ -310,11 +316,30 @@ cudaStream_t named_stream(const tagged_gpu<Tag>& executor) {
 
 }  // namespace detail
 
-/// Queues algorithms on a stream of the current device, over device memory: gpu{}, gpu{stream} or
-/// gpu{stream, options}. No algorithm waits for the stream, so all of them can be captured in a graph.
+/// Queues algorithms on a stream of the current device, over device memory.
+///
+/// Write `gpu{}` for the default stream, `gpu{stream}`, or `gpu{stream, options}` with a `gpu_options`. It
+/// does not own the stream, and is cheap to copy. No algorithm waits for the stream, so all of them can be
+/// captured in a graph. It has the same members as `cpu`, and two more:
+///
+/// | Member | On the GPU |
+/// |---|---|
+/// | `stream()`, `options()` | What the constructor was given |
+/// | `group_size` | 32, since a group is a `warp` |
+/// | `for_each(n, f)` | Queues a kernel that calls `f(i)` in one thread for each `i` in [0, n) |
+/// | `for_each_group(n, f)` | Queues one that calls `f(group, shared, i)` in a whole warp for each `i` |
+/// | `allocate(&memory, bytes)` | Takes device memory from where the options say |
+/// | `deallocate(memory, bytes)` | Gives it back. Only an allocator needs the size. |
+/// | `copy(to, from, bytes)` | Copies on the stream, within or between host and device, and waits |
+/// | `synchronize()` | Waits for the stream, and reports a fault of any kernel on it |
+///
+/// A functor is copied into its kernel, and its call operator must be const and marked
+/// `MARCHKIT_HOST_DEVICE`. The type is tagged with the toolkit, the architectures and the kind of default
+/// stream that its file is compiled for, so files that differ in those have different `gpu` types.
 using gpu = detail::tagged_gpu<detail::toolkit_tag<MARCHKIT_DETAIL_ARCHITECTURES>>;
 
-/// Whether there is a driver and a GPU.
+/// Whether there is a driver and at least one GPU. It does not tell whether your code was compiled for that
+/// GPU, as `diagnose()`, in host/diagnose.cuh, does.
 inline bool gpu_available() {
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;

@@ -1,26 +1,34 @@
 #pragma once
 
+/// @file
+/// Compositing one ray with all lanes of a group, inside your own kernel.
+
 #include "../ray/composite.hpp"
 #include "scan.hpp"
 
 namespace marchkit {
 
+/// What one lane's sample adds to its ray, as `group_compositor::add()` returns it.
 struct contribution {
+  /// The sample's alpha times the transmittance in front of it, or 0 if it is left out.
   float weight = 0.0f;
-  bool visible = false;  ///< False past an early stop.
+  bool visible = false;  ///< False if the sample is past an early stop, and so left out.
 };
 
-/// Composites one ray front to back, Group::size samples a round. Its sums do not drift, however long the
-/// ray is.
+/// Composites one ray front to back, with a sample from each lane of a group in each round. Every lane keeps
+/// a compositor of its own, and all make the same calls. Each sample has `Channels` values. The sums do not
+/// drift, however long the ray is.
 template <int Channels>
 class group_compositor {
  public:
-  /// Samples whose transmittance is below `early_stop_eps` are left out.
+  /// Starts a ray. Samples whose transmittance is below `early_stop_eps` will be left out, so 0 keeps them
+  /// all.
   MARCHKIT_INLINE explicit group_compositor(float early_stop_eps = 0.0f)
       : threshold_(early_stop_eps > 0.0f ? early_stop_eps : -infinity) {}
 
-  /// Adds a sample from each lane, in lane order, and returns the lane's share. A lane without one passes a
-  /// default attenuation.
+  /// Adds a sample from each lane, in the order of the lanes, and returns this lane's share. `light` is the
+  /// sample's own attenuation, `midpoint` its distance, and `values` its `Channels` floats. A lane without a
+  /// sample passes a default `attenuation`.
   template <class Group>
   MARCHKIT_INLINE contribution add(const Group& lanes, attenuation light, float midpoint,
                                    const float* values) {
@@ -41,10 +49,10 @@ class group_compositor {
     return share;
   }
 
-  /// Whether later samples would be left out. The same in every lane.
+  /// Whether later samples would be left out, so that marching can stop. It is the same in every lane.
   MARCHKIT_INLINE bool saturated() const { return seen_.transmittance < threshold_; }
 
-  /// The sums so far, in every lane.
+  /// Gives every lane the sums so far, before any background.
   template <class Group>
   MARCHKIT_INLINE composited<Channels> result(const Group& lanes) const {
     const auto& group = detail::lanes_of(lanes);

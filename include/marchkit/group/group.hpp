@@ -1,28 +1,36 @@
 #pragma once
 
-// A group is a set of lanes that run in step. Code over a group is a template, and needs of it:
-//
-//   static constexpr int size      a power of two, at most 32
-//   int rank()                     this lane, from 0
-//   T shuffle(T, int lane)         that lane's value
-//   T shuffle_up(T, int n)         the value n lanes below, or the lane's own if there is none
-//   T shuffle_down(T, int n)       the value n lanes above, likewise
-//   uint32_t ballot(bool)          bit i is lane i's vote
-//   void sync()                    makes each lane's earlier writes visible to the others
-//
-// Every lane must make the same calls in the same order. The library's calls also take a thread_block_tile of
-// cooperative groups, of up to 32 threads.
+/// @file
+/// Groups of lanes that run in step, such as a warp.
+///
+/// Code over a group is a template, and needs these members of it:
+///
+/// | Member | Gives |
+/// |---|---|
+/// | `static constexpr int size` | The number of lanes: a power of two, at most 32 |
+/// | `int rank()` | This lane's number, from 0 |
+/// | `T shuffle(T, int lane)` | That lane's value |
+/// | `T shuffle_up(T, int n)` | The value `n` lanes below, or the lane's own if there is none |
+/// | `T shuffle_down(T, int n)` | The value `n` lanes above, or the lane's own if there is none |
+/// | `uint32_t ballot(bool)` | A mask in which bit i is lane i's vote |
+/// | `void sync()` | Nothing; it makes each lane's earlier writes visible to the others |
+///
+/// Every lane must make the same calls in the same order. The library's calls also take a `thread_block_tile`
+/// of cooperative groups, of up to 32 threads.
 
 #include "../core/math.hpp"
 #include "../core/traits.hpp"
 
 namespace marchkit {
 
-/// The group of the CPU executor, and of a GPU thread that works alone.
+/// A group of one lane. It is the group of the CPU executor, and of a GPU thread that works alone.
 struct single_lane {
-  static constexpr int size = 1;
+  static constexpr int size = 1;  ///< The number of lanes.
 
+  /// This lane's number, which is always 0.
   MARCHKIT_INLINE int rank() const { return 0; }
+  ///@{
+  /// Gives `value` back, since there is no other lane.
   template <class T>
   MARCHKIT_INLINE T shuffle(T value, int /*lane*/) const {
     return value;
@@ -35,37 +43,48 @@ struct single_lane {
   MARCHKIT_INLINE T shuffle_down(T value, int /*n*/) const {
     return value;
   }
+  ///@}
+  /// Gives the vote in bit 0.
   MARCHKIT_INLINE uint32_t ballot(bool vote) const { return vote ? 1u : 0u; }
+  /// Does nothing, since there is no other lane to wait for.
   MARCHKIT_INLINE void sync() const {}
 };
 
 #if defined(__CUDACC__)
-/// Size neighbouring lanes of a warp, all of them active.
+/// A group of `Size` neighbouring lanes of a warp, all of them active. `Size` is a power of two up to 32, and
+/// the group starts at a lane that is a multiple of it. It holds nothing, so device code makes one with `{}`.
+/// It shuffles any trivially copyable type.
 template <int Size>
 class warp_part {
   static_assert(Size > 0 && Size <= 32 && (Size & (Size - 1)) == 0,
                 "marchkit: a group has 1, 2, 4, 8, 16 or 32 lanes.");
 
  public:
-  static constexpr int size = Size;
+  static constexpr int size = Size;  ///< The number of lanes.
 
+  /// This lane's number within the group, from 0.
   __device__ __forceinline__ int rank() const { return lane() & (Size - 1); }
 
+  /// The `value` of the lane whose rank is `source`.
   template <class T>
   __device__ __forceinline__ T shuffle(T value, int source) const {
     return by_words(value, [&](uint32_t word) { return __shfl_sync(members(), word, source, Size); });
   }
+  /// The `value` of the lane `n` ranks below, or this lane's own if there is none.
   template <class T>
   __device__ __forceinline__ T shuffle_up(T value, int n) const {
     return by_words(value, [&](uint32_t word) { return __shfl_up_sync(members(), word, n, Size); });
   }
+  /// The `value` of the lane `n` ranks above, or this lane's own if there is none.
   template <class T>
   __device__ __forceinline__ T shuffle_down(T value, int n) const {
     return by_words(value, [&](uint32_t word) { return __shfl_down_sync(members(), word, n, Size); });
   }
+  /// A mask in which bit i is the vote of the lane with rank i.
   __device__ __forceinline__ uint32_t ballot(bool vote) const {
     return (__ballot_sync(members(), vote) & members()) >> first_lane();
   }
+  /// Waits for the group, and makes each lane's earlier writes visible to the others.
   __device__ __forceinline__ void sync() const { __syncwarp(members()); }
 
  private:
@@ -90,6 +109,7 @@ class warp_part {
   }
 };
 
+/// A whole warp, which is the group of the GPU executor.
 using warp = warp_part<32>;
 #endif
 

@@ -1,23 +1,26 @@
 #pragma once
 
-// A group marches one ray: each lane first tests a whole leg of steps against the coarse grid, and then
-// the lanes share out the steps of each leg that is left.
+/// @file
+/// Marching one ray with all lanes of a group, inside your own kernel. Each lane first tests a whole leg of
+/// 32 steps against the coarse grid, and then the lanes share out the steps of each leg that is left.
 
 #include "../ray/march.hpp"
 #include "scan.hpp"
 
 namespace marchkit {
 
-/// What each lane is handed for one round of Group::size steps in a row.
+/// What `group_march()` hands each lane in one round. A round covers as many steps in a row as the group has
+/// lanes.
 struct lane_sample {
-  sample step;
+  sample step;           ///< This lane's step. Use it only if `present` is true.
   bool present = false;  ///< Whether this lane's step is a sample.
-  int index = 0;         ///< Its place among the ray's samples.
+  int index = 0;         ///< If it is, its place among the ray's samples, from 0.
 };
 
+/// What `group_march()` returns, which is the same in every lane.
 struct marched {
-  int samples = 0;
-  ray_end ending = ray_end::complete;
+  int samples = 0;                     ///< How many samples were handed to the visitor.
+  ray_end ending = ray_end::complete;  ///< Why the ray ended. A visitor's own stop counts as complete.
 };
 
 namespace detail {
@@ -52,9 +55,11 @@ MARCHKIT_INLINE marched group_walk(const Group& group, const planned_path& plan,
 
 }  // namespace detail
 
-/// Marches one ray with all lanes of a group, giving exactly the samples of march_ray(). Every lane passes
-/// the same ray. For each round that has a sample, every lane calls `bool visit(lane_sample)`; they return
-/// true together to go on. `index` is the ray's place in its batch, which picks its jitter.
+/// Marches one ray with all lanes of a group, giving exactly the samples of `march_ray()`.
+///
+/// Every lane passes the same ray. For each round that has a sample, every lane calls
+/// `bool visit(lane_sample)`. They all return true to go on, or all false to stop. `grid` is a view, not an
+/// owner. `index` is the ray's place in its batch, which picks its jitter.
 template <class Group, class Grid, class Visitor>
 MARCHKIT_INLINE marched group_march(const Group& group, const ray& r, const Grid& grid,
                                     const march_options& options, Visitor&& visit, int64_t index = 0) {

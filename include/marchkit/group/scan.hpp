@@ -1,7 +1,8 @@
 #pragma once
 
-// Scans and reductions over the lanes of a group. The operator must be associative; its left argument
-// comes from the lower lanes.
+/// @file
+/// Scans and reductions over the lanes of a group. Every lane must make the call. The operator must be
+/// associative, and its left argument comes from the lower lanes.
 
 #include "../core/bits.hpp"
 #include "../core/operators.hpp"
@@ -9,7 +10,7 @@
 
 namespace marchkit {
 
-/// value[0] op ... op value[rank].
+/// Gives each lane the values of lane 0 through itself, combined with `op`. That is their sum by default.
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_inclusive_scan(const Group& group, T value, Operator op = {}) {
   const auto& lanes = detail::lanes_of(group);
@@ -21,7 +22,7 @@ MARCHKIT_INLINE T group_inclusive_scan(const Group& group, T value, Operator op 
   return value;
 }
 
-/// value[0] op ... op value[rank - 1], and `identity` in lane 0.
+/// Gives each lane the values of the lanes below it, combined with `op`. Lane 0 gets `identity`.
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_exclusive_scan(const Group& group, T value, T identity = {}, Operator op = {}) {
   const auto& lanes = detail::lanes_of(group);
@@ -29,7 +30,7 @@ MARCHKIT_INLINE T group_exclusive_scan(const Group& group, T value, T identity =
   return lanes.rank() == 0 ? identity : below;
 }
 
-/// value[0] op ... op value[size - 1], in every lane.
+/// Gives every lane the values of all lanes, combined with `op` in the order of the lanes.
 template <class Group, class T, class Operator = plus>
 MARCHKIT_INLINE T group_reduce(const Group& group, T value, Operator op = {}) {
   const auto& lanes = detail::lanes_of(group);

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Turns a status into a message or an exception.
+
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -29,7 +32,7 @@ inline std::string architecture_advice(int gpu_architecture, const char* compile
 
 }  // namespace detail
 
-/// The status as one message, such as "marchkit: options.step must be positive and finite".
+/// Gives the status as one message, such as "marchkit: options.step must be positive and finite".
 inline std::string to_string(const status& result) {
   if (result.ok()) return "marchkit: success";
   const bool step_failed = result.code == error_code::cuda || result.code == error_code::out_of_memory;
@@ -45,17 +48,20 @@ inline std::string to_string(const status& result) {
   return text;
 }
 
-/// What check() and the owners in host/ throw.
+/// The exception that `check()` and the owners in host/ throw. Its `what()` is the message of `to_string()`.
 class error : public std::runtime_error {
  public:
+  /// Keeps a copy of the status.
   explicit error(const status& result) : std::runtime_error(to_string(result)), result_(result) {}
+  /// The status that failed.
   const status& result() const { return result_; }
 
  private:
   status result_;
 };
 
-/// Throws marchkit::error unless the status is ok. With exceptions off, it prints the message and aborts.
+/// Throws `marchkit::error` unless the status is ok. With exceptions turned off, it prints the message and
+/// aborts.
 inline void check(const status& result) {
   if (result.ok()) return;
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Finds out why kernels do not run on a machine.
+
 #include <string>
 
 #include "../exec/gpu.cuh"
@@ -7,18 +10,20 @@
 
 namespace marchkit {
 
-/// What diagnose() found. Versions are as CUDA gives them: 12040 is 12.4.
+/// What `diagnose()` found. Versions are as CUDA gives them, so 12040 is 12.4.
 struct gpu_diagnosis {
   int driver_version = 0;   ///< The newest CUDA that the driver supports; 0 without a driver.
   int runtime_version = 0;  ///< The CUDA that the calling file was compiled with.
-  int devices = 0;
-  int device = 0;  ///< The current one, which the rest describes.
-  std::string name;
-  int architecture = 0;  ///< Such as 90.
-  /// Of the calling file, such as "750,900"; empty if the compiler does not tell.
+  int devices = 0;          ///< How many GPUs the driver sees.
+  int device = 0;           ///< The current device, which the members below describe.
+  std::string name;         ///< The GPU's name; empty without one.
+  int architecture = 0;     ///< The GPU's architecture, such as 90; 0 without one.
+  /// The architectures that the calling file was compiled for, such as "750,900". It is empty if the compiler
+  /// does not tell.
   const char* compiled_architectures = "";
-  status result;  ///< Of finding a GPU and running a kernel on it.
+  status result;  ///< The outcome of finding a GPU and running a kernel on it.
 
+  /// Whether a kernel ran.
   bool ok() const { return result.ok(); }
 };
 
@@ -63,8 +68,9 @@ inline std::string verdict(const gpu_diagnosis& found) {
 
 }  // namespace detail
 
-/// Looks at the driver and the current device, runs an empty kernel from the calling file on the executor's
-/// stream, and waits for it. It works on a machine with neither a driver nor a GPU.
+/// Finds out whether kernels of the calling file run here. It looks at the driver and the current device,
+/// runs an empty kernel on the stream of `executor`, which is a `gpu`, and waits for it. It works on a
+/// machine with neither a driver nor a GPU.
 template <class Tag>
 gpu_diagnosis diagnose(const detail::tagged_gpu<Tag>& executor) {
   gpu_diagnosis found;
@@ -74,7 +80,7 @@ gpu_diagnosis diagnose(const detail::tagged_gpu<Tag>& executor) {
   return found;
 }
 
-/// A line each for the driver, the GPU and the build, and then what to do about them.
+/// Gives a report with a line each for the driver, the GPU and the build, and then what to do about them.
 inline std::string to_string(const gpu_diagnosis& found) {
   const std::string compiled = detail::architecture_names(found.compiled_architectures);
   const std::string device = found.name + ", sm_" + std::to_string(found.architecture) + " (device " +

@@ -1,7 +1,8 @@
 #pragma once
 
-// Opt-in, since CUB takes seconds to compile. It gives the calls of batch/sort_samples.hpp on the GPU, by
-// CUB's radix sort, which a graph can capture.
+/// @file
+/// Makes the calls of batch/sort_samples.hpp work on the GPU. It sorts with CUB's radix sort, which a graph
+/// can capture. No other header includes it, since CUB takes seconds to compile.
 
 // Older CUB draws these warnings wherever its folder is not a system one.
 #if defined(__GNUC__)

@@ -1,7 +1,9 @@
 #pragma once
 
-// Opt-in, since Thrust takes seconds to compile. Thrust's vectors need none of this: they convert to span and
-// view like any container. This is the other direction, for running Thrust on marchkit's arrays.
+/// @file
+/// Runs Thrust's algorithms on marchkit's arrays. No other header includes it, since Thrust takes seconds to
+/// compile. The other direction needs none of this, since Thrust's vectors convert to `span` and `view` like
+/// any container.
 
 #include <thrust/device_ptr.h>
 #include <thrust/execution_policy.h>
@@ -13,13 +15,15 @@
 
 namespace marchkit {
 
-/// The Thrust policy that runs where an executor does, on its stream.
+/// The Thrust policy that runs on this executor's stream.
 inline auto thrust_policy(const gpu& executor) {
   return thrust::cuda::par.on(detail::named_stream(executor));
 }
+/// Thrust's policy for the host, so that one template can serve both executors.
 inline auto thrust_policy(const cpu& /*executor*/) { return thrust::host; }
 
-/// Thrust iterators over a span or buffer in device memory.
+///@{
+/// Thrust iterators to the start and the end of a span or a buffer in device memory.
 template <class Array>
 auto device_begin(Array&& array) {
   return thrust::device_pointer_cast(detail::raw_pointer(array.data()));
@@ -28,5 +32,6 @@ template <class Array>
 auto device_end(Array&& array) {
   return device_begin(array) + array.size();
 }
+///@}
 
 }  // namespace marchkit

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The formulas of compositing for one sample or one stretch of a ray, for use in your own kernel.
+
 #include "../core/vec3.hpp"
 
 namespace marchkit {
@@ -35,16 +38,17 @@ MARCHKIT_INLINE float opacity_of(float x, float through) {
 
 }  // namespace detail
 
-/// What a stretch of a ray does to light. The two members sum to 1; both are kept, since a float holds
-/// either precisely only while it is small.
+/// What a stretch of a ray does to light. A default one lets all light through. The two members sum to 1, and
+/// both are kept because a float holds either precisely only while it is small.
 struct attenuation {
-  float transmittance = 1.0f;
-  float opacity = 0.0f;
+  float transmittance = 1.0f;  ///< The share of the light that passes.
+  float opacity = 0.0f;        ///< The share that is stopped, which for one sample is its alpha.
 
-  /// Of one sample. Alpha is not clamped.
+  /// The attenuation of one sample with this alpha, which is not clamped.
   MARCHKIT_INLINE static attenuation of_alpha(float alpha) { return {1.0f - alpha, alpha}; }
 
-  /// Of one sample: alpha = -expm1(-density * width), and 0 if either is 0, even if the other is infinite.
+  /// The attenuation of one sample, whose alpha is `-expm1(-density * width)`. If either argument is 0, so is
+  /// alpha, even if the other is infinite.
   MARCHKIT_INLINE static attenuation of_density(float density, float width);
 };
 
@@ -66,21 +70,23 @@ MARCHKIT_INLINE attenuation attenuation::of_density(float density, float width) 
   return detail::light_of(detail::optical_depth(density, 0.0f, width));
 }
 
-/// Two stretches in a row.
+/// Joins two stretches in a row into one, whose transmittance is the product of theirs.
 MARCHKIT_INLINE attenuation over(attenuation front, attenuation back) {
   const float opacity = detail::add_product(front.transmittance, back.opacity, front.opacity);
   // A product of many factors near 1 would drift.
   return {opacity < 0.5f ? 1.0f - opacity : front.transmittance * back.transmittance, opacity};
 }
 
-/// The sums over a stretch of a ray, before the background. A default one is an empty stretch.
+/// The sums over a stretch of a ray, before the background. A default one is an empty stretch. A sample's
+/// weight is its alpha times the transmittance in front of it.
 template <int Channels>
 struct composited {
-  attenuation light;
+  attenuation light;                              ///< The transmittance and opacity of the whole stretch.
   float depth = 0.0f;                             ///< The sum of weight times midpoint.
-  float color[Channels > 0 ? Channels : 1] = {};  ///< The sum of weight times value.
+  float color[Channels > 0 ? Channels : 1] = {};  ///< The sum of weight times value, for each channel.
 
-  /// Of one sample with `Channels` values. A transparent one gives zeros, even at an infinite distance.
+  /// The sums of one sample, whose `values` are `Channels` floats. A transparent sample gives zeros, even at
+  /// an infinite distance.
   MARCHKIT_INLINE static composited of_sample(attenuation light, float midpoint, const float* values) {
     composited result{light, detail::weigh(light.opacity, midpoint)};
     MARCHKIT_UNROLL
@@ -89,7 +95,8 @@ struct composited {
   }
 };
 
-/// Two stretches in a row: each sum becomes front + T_front * back.
+/// Joins two stretches in a row into one. Each sum becomes the front's, plus the back's times the front's
+/// transmittance.
 template <int Channels>
 MARCHKIT_INLINE composited<Channels> over(const composited<Channels>& front,
                                           const composited<Channels>& back) {
@@ -102,29 +109,30 @@ MARCHKIT_INLINE composited<Channels> over(const composited<Channels>& front,
   return result;
 }
 
-/// over() as an operator for scans and reductions.
+/// Compositing as the operator of a scan or a reduction, over `attenuation` or `composited`.
 struct front_to_back {
+  /// Gives `over(front, back)`.
   template <class T>
   MARCHKIT_INLINE T operator()(const T& front, const T& back) const {
     return over(front, back);
   }
 };
 
-/// What an in-kernel field returns for a sample, with any number of channels.
+/// What a field that runs inside a kernel returns for a sample, with any number of channels.
 template <int Channels>
 struct field_values {
-  static constexpr int channels = Channels;
+  static constexpr int channels = Channels;  ///< How many values a sample has.
 
-  float density = 0.0f;
-  float values[Channels] = {};
+  float density = 0.0f;         ///< The optical depth per unit of t.
+  float values[Channels] = {};  ///< What is composited, such as a colour or features.
 };
 
-/// The same for RGB.
+/// What a field that runs inside a kernel returns for a sample, if its values are an RGB colour.
 struct radiance {
-  static constexpr int channels = 3;
+  static constexpr int channels = 3;  ///< How many values a sample has.
 
-  float density = 0.0f;
-  vec3 color;
+  float density = 0.0f;  ///< The optical depth per unit of t.
+  vec3 color;            ///< The colour, not multiplied by any alpha.
 };
 
 namespace detail {

@@ -1,25 +1,30 @@
 #pragma once
 
-// A pixel sees a cone, and a sample is a frustum of it. Mip-NeRF describes that by a Gaussian, and Zip-NeRF
-// by six points. A ray's radius is its cone's at t = 1. Distances must be finite and not negative.
+/// @file
+/// Samples as pieces of a cone, for rendering without aliasing.
+///
+/// A pixel sees a cone, and a sample is a frustum of it. Mip-NeRF describes that frustum by a Gaussian, and
+/// Zip-NeRF by six points. A ray's radius is its cone's at t = 1. Distances must be finite and not negative.
 
 #include "../core/random.hpp"
 #include "contraction.hpp"
 
 namespace marchkit {
 
+/// A normal distribution in three dimensions.
 struct gaussian {
-  vec3 mean;
-  vec3 covariance[3];  ///< Its rows.
+  vec3 mean;           ///< Its centre.
+  vec3 covariance[3];  ///< The rows of its symmetric covariance matrix.
 };
 
-/// The mean and the variances of a frustum, for a cone of radius 1.
+/// The mean and the variances of a frustum, for a cone whose radius is 1 at t = 1.
 struct cone_moments {
-  float t = 0.0f;
+  float t = 0.0f;       ///< The mean of t, which lies beyond the midpoint because the cone widens.
   float along = 0.0f;   ///< The variance of t.
-  float across = 0.0f;  ///< That on each axis across the ray. It grows with the radius squared.
+  float across = 0.0f;  ///< The variance on each axis across the ray. It grows with the radius squared.
 
-  /// [2, 3] gives t = 2.5657895, along = 0.0798823 and across = 1.6657895.
+  /// The moments of the frustum from `t_start` to `t_end`. For example, [2, 3] gives t = 2.5657895, along =
+  /// 0.0798823 and across = 1.6657895.
   MARCHKIT_INLINE static cone_moments of(float t_start, float t_end) {
     const float sum = t_start + t_end, width = t_end - t_start, ratio = sum != 0.0f ? width / sum : 0.0f;
     const float q = ratio * ratio / (3.0f + ratio * ratio);
@@ -30,7 +35,8 @@ struct cone_moments {
   }
 };
 
-/// The Gaussian with a frustum's mean and covariance.
+/// The Gaussian, in the world, with the mean and covariance of a frustum. The frustum runs from `t_start` to
+/// `t_end` along `r`, in a cone that has `radius` at t = 1.
 MARCHKIT_INLINE gaussian cone_gaussian(const ray& r, float radius, float t_start, float t_end) {
   const cone_moments moments = cone_moments::of(t_start, t_end);
   const vec3 d = r.direction, squares = d * d;
@@ -60,8 +66,8 @@ MARCHKIT_INLINE vec3 times(const vec3 (&rows)[3], vec3 v) {
 
 }  // namespace detail
 
-/// A Gaussian in a contraction's unit coordinates. With J the Jacobian at the mean, the covariance becomes J
-/// C J^T.
+/// Takes a Gaussian into a contraction's unit coordinates. With J the Jacobian at the mean, the covariance C
+/// becomes `J C J^T`.
 MARCHKIT_INLINE gaussian contract_gaussian(const contraction& map, const gaussian& world) {
   const detail::jacobian j(map, world.mean);
   gaussian result{map.to_unit(world.mean), {}};
@@ -73,34 +79,38 @@ MARCHKIT_INLINE gaussian contract_gaussian(const contraction& map, const gaussia
 
 /// A point with the standard deviation of a round Gaussian about it.
 struct blurred_point {
-  vec3 position;
-  float deviation = 0.0f;
+  vec3 position;           ///< The Gaussian's centre.
+  float deviation = 0.0f;  ///< Its standard deviation on every axis, in the units of the position.
 };
 
-/// The same in a contraction's unit coordinates. The deviation is multiplied by |det J|^(1/3).
+/// Takes a blurred point into a contraction's unit coordinates. With J the Jacobian there, the deviation is
+/// multiplied by `|det J|^(1/3)`.
 MARCHKIT_INLINE blurred_point contract_point(const contraction& map, const blurred_point& world) {
   return {map.to_unit(world.position), world.deviation * map.mean_stretch(world.position)};
 }
 
-/// How the six points lie in a frustum.
+/// How the six points of `cone_point()` are arranged about the ray.
 struct cone_pattern {
-  float angle = 0.0f;  ///< By which it is turned about the ray.
-  bool reversed = false;
+  float angle = 0.0f;     ///< By how many radians the pattern is turned about the ray.
+  bool reversed = false;  ///< Whether the points take their six angles in the opposite order.
 
-  /// For rendering: a ray's odd samples are reversed, and turned by 30 degrees.
+  /// The pattern for rendering, from a sample's place on its ray. Odd samples are reversed, and turned by 30
+  /// degrees.
   MARCHKIT_INLINE static cone_pattern alternating(int sample) {
     return {sample % 2 != 0 ? 0.52359878f : 0.0f, sample % 2 != 0};
   }
-  /// For training: any angle, and reversed half the time.
+  /// The pattern for training, from 64 random bits. It has any angle, and is reversed half the time.
   MARCHKIT_INLINE static cone_pattern drawn(uint64_t random_bits) {
     return {6.2831853f * detail::to_uniform(random_bits), (random_bits & 1u) != 0};
   }
 };
 
+/// How many points `cone_point()` places in one frustum.
 inline constexpr int points_per_cone = 6;
 
-/// Point j of a frustum's six, from near to far. Together they have the Gaussian's mean and variances, and
-/// each one's deviation is half its distance from the axis.
+/// Point `j` of a frustum's six, which are numbered from 0, near to far. The frustum is given as for
+/// `cone_gaussian()`. Together the points have that Gaussian's mean and variances, and each one's deviation
+/// is half its distance from the axis.
 MARCHKIT_INLINE blurred_point cone_point(const ray& r, float radius, float t_start, float t_end, int j,
                                          cone_pattern pattern = {}) {
   // In units of the midpoint, so that no fourth power leaves float's range.

@@ -1,33 +1,44 @@
 #pragma once
 
+/// @file
+/// Contractions, which map all of space into the unit cube so that a grid or a network can cover an unbounded
+/// scene.
+
 #include "intersect.hpp"
 
 namespace marchkit {
 
-/// With u = (x - lo) / (hi - lo) and v = 2u - 1, the unit coordinates of x are:
+/// How a `contraction` maps a point `x` to unit coordinates. In the formulas, `u = (x - lo) / (hi - lo)` runs
+/// from 0 to 1 across the box, and `v = 2u - 1` from -1 to 1.
 enum class contraction_kind {
-  box,     ///< u.
-  tanh,    ///< tanh(u - 1/2) / 2 + 1/2, per axis.
-  sphere,  ///< w / 4 + 1/2, where w = v if n = |v|_2 <= 1, else (2 - 1/n) v / n.
-  cube,    ///< As sphere, with n = |v|_inf.
+  box,     ///< `u` itself, so points outside the box fall outside the unit cube.
+  tanh,    ///< `tanh(u - 1/2) / 2 + 1/2`, on each axis.
+  sphere,  ///< `w / 4 + 1/2`. With `n` the length of `v`, `w` is `v` if `n <= 1`, else `(2 - 1/n) v / n`.
+  cube,    ///< As `sphere`, but `n` is the largest magnitude among the components of `v`.
 };
 
-/// A point, or the lack of one.
+/// A point, or the lack of one. A default one is no point.
 struct maybe_point {
-  vec3 point;
-  bool valid = false;
+  vec3 point;          ///< It has meaning only if `valid` is true.
+  bool valid = false;  ///< Whether there is a point.
 };
 
-/// Maps space to unit coordinates. The box must be valid.
+/// Maps space to unit coordinates, and back. Its box must be valid.
 class contraction {
  public:
+  /// Has a box of no size, so it is not valid.
   contraction() = default;
+  /// Contracts about `bounds`, which is the region that keeps the most detail.
   MARCHKIT_INLINE contraction(const box& bounds, contraction_kind kind)
       : bounds_(bounds), inverse_half_size_(detail::divide_exact(vec3(2.0f), bounds.size())), kind_(kind) {}
 
+  ///@{
+  /// What the constructor was given.
   MARCHKIT_INLINE const box& bounds() const { return bounds_; }
   MARCHKIT_INLINE contraction_kind kind() const { return kind_; }
+  ///@}
 
+  /// Maps a point to unit coordinates. They lie in the unit cube for every kind but `contraction_kind::box`.
   MARCHKIT_INLINE vec3 to_unit(vec3 x) const {
     if (kind_ == contraction_kind::box) return detail::divide_exact(x - bounds_.lo, bounds_.size());
     const vec3 v = centered(x);
@@ -38,7 +49,7 @@ class contraction {
     return detail::multiply_add(v, vec3(scale), vec3(0.5f));
   }
 
-  /// The inverse. Unit coordinates outside the map's image give no point.
+  /// Undoes `to_unit()`. Unit coordinates outside the map's image give no point.
   MARCHKIT_INLINE maybe_point from_unit(vec3 unit) const {
     vec3 u = unit;
     bool inside = true;
@@ -56,7 +67,8 @@ class contraction {
     return inside && detail::is_finite(unit) && detail::is_finite(x) ? maybe_point{x, true} : maybe_point{};
   }
 
-  /// The gradient with respect to x, given that with respect to to_unit(x).
+  /// The backward pass of `to_unit()`. It gives the gradient with respect to `x`, from that with respect to
+  /// `to_unit(x)`.
   MARCHKIT_INLINE vec3 gradient(vec3 x, vec3 grad_unit) const {
     if (kind_ == contraction_kind::box) return grad_unit * inverse_half_size_ * 0.5f;
     const vec3 v = centered(x);
@@ -74,7 +86,8 @@ class contraction {
     return (grad_unit * (2.0f - inverse) + radial) * inverse_half_size_ * (0.25f * inverse);
   }
 
-  /// |det J|^(1/3) at x: by how much to_unit() scales lengths there, on geometric average.
+  /// By how much `to_unit()` scales lengths at `x`, on geometric average. With J the Jacobian, that is
+  /// `|det J|^(1/3)`.
   MARCHKIT_INLINE float mean_stretch(vec3 x) const {
     const vec3 v = centered(x);
     const float per_unit =
@@ -87,7 +100,7 @@ class contraction {
     return 0.25f * per_unit * inverse * cbrtf((2.0f - inverse) * (2.0f - inverse) * inverse);
   }
 
-  /// A box that holds to_unit(x) for every x between a and b, rounding included.
+  /// A box that holds `to_unit(x)` for every `x` on the line from `a` to `b`, rounding included.
   MARCHKIT_INLINE box image_of_segment(vec3 a, vec3 b) const {
     box image;
     if (kind_ == contraction_kind::box || kind_ == contraction_kind::tanh) {
@@ -160,6 +173,8 @@ class contraction {
   contraction_kind kind_ = contraction_kind::box;
 };
 
+/// Checks that the kind is known and that the box passes its own check. `name` is what a failure calls the
+/// box.
 MARCHKIT_INLINE status validate(const contraction& map, const char* name = "contraction.bounds") {
   if (static_cast<unsigned>(map.kind()) > static_cast<unsigned>(contraction_kind::cube)) {
     return detail::invalid("contraction", "must be box, tanh, sphere or cube");

@@ -1,21 +1,27 @@
 #pragma once
 
-// Where a field crosses a level along a ray.
+/// @file
+/// Says which crossings of a level a search along a ray looks for.
 
 #include "../core/math.hpp"
 #include "../core/status.hpp"
 
 namespace marchkit {
 
-/// A field is above the level where value - level > 0. A ray that enters a solid rises through a density's
-/// level, and falls through a signed distance's.
-enum class crossing_kind { any, falling, rising };
-
-struct crossing_options {
-  float level = 0.0f;
-  crossing_kind kind = crossing_kind::any;
+/// Which way a field must cross a level. A field is above the level where `value - level > 0`.
+enum class crossing_kind {
+  any,      ///< Either way.
+  falling,  ///< From above the level, as a signed distance does where a ray enters a solid.
+  rising    ///< To above the level, as a density does there.
 };
 
+/// The level that a search looks for, and from which side.
+struct crossing_options {
+  float level = 0.0f;                       ///< The value of the field on the surface. It must be finite.
+  crossing_kind kind = crossing_kind::any;  ///< Crossings the other way are passed over.
+};
+
+/// Checks that the level is finite and the kind is known.
 MARCHKIT_INLINE status validate(const crossing_options& options) {
   if (!detail::is_finite(options.level)) return detail::invalid("options.level", "must be finite");
   if (options.kind < crossing_kind::any || options.kind > crossing_kind::rising)

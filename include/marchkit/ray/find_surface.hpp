@@ -1,7 +1,10 @@
 #pragma once
 
-// Finds the surface of a field in one thread. The field is a functor from a point, and optionally the ray's
-// index, to a float. `index` is the ray's place in its batch.
+/// @file
+/// Finds the surface of a field along one ray, in one thread.
+///
+/// The field is a functor that takes a `vec3`, and optionally the ray's index, and gives a float. The `index`
+/// that these calls take is the ray's place in its batch.
 
 #include "crossing.hpp"
 #include "detail/cell_walk.hpp"
@@ -10,25 +13,29 @@
 
 namespace marchkit {
 
-/// A default one is a miss.
+/// Where a ray meets a surface. A default one is a miss.
 struct surface_hit {
-  float t = infinity;
-  int evaluations = 0;  ///< Of the field.
-  /// A miss is sure only if this is ray_end::complete, and so is a hit's tolerance.
+  float t = infinity;   ///< The distance along the ray; infinite for a miss.
+  int evaluations = 0;  ///< How often the field was called.
+  /// Why the search ended. A miss is sure only if this is `ray_end::complete`, and so is a hit's tolerance.
   ray_end ending = ray_end::complete;
 
+  /// Whether the ray hit.
   MARCHKIT_INLINE explicit operator bool() const { return t < infinity; }
 };
 
+/// How `find_surface()` brackets a crossing and narrows it down.
 struct surface_options {
+  /// Where the field is first looked at. The step must be set, and a feature thinner than it may be missed.
   march_options march;
-  crossing_options crossing = {};
+  crossing_options crossing = {};  ///< The level, and the way in which the field must cross it.
   /// The bracket is halved until it is no longer than this, in t, or until floats cannot halve it.
   float tolerance = 1e-4f;
-  /// If these run out first, the hit has ray_end::step_limit.
+  /// The most halvings of the bracket. If they run out first, the hit has `ray_end::step_limit`.
   int max_rounds = 32;
 };
 
+/// Checks the options of the march and the crossing, and that the tolerance and the rounds are not negative.
 MARCHKIT_INLINE status validate(const surface_options& options) {
   MARCHKIT_TRY(validate(options.march));
   MARCHKIT_TRY(validate(options.crossing));
@@ -38,15 +45,18 @@ MARCHKIT_INLINE status validate(const surface_options& options) {
   return {};
 }
 
+/// How `sphere_trace()` steps, and when it stops.
 struct sphere_trace_options {
-  /// A hit is where the distance is no further from 0 than this.
+  /// The ray hits where the field is no further from 0 than this, in the world's units.
   float tolerance = 1e-4f;
-  /// Of each step. Lower it for a field that may overstate the distance.
+  /// Multiplies each step, and must be positive. Lower it for a field that may overstate the distance.
   float scale = 1.0f;
-  /// A ray that uses them up misses, with ray_end::step_limit.
+  /// The most calls of the field for one ray. A ray that uses them up misses, with `ray_end::step_limit`.
   int max_steps = 256;
 };
 
+/// Checks that the tolerance and the scale are finite, that the scale is positive, and that nothing is
+/// negative.
 MARCHKIT_INLINE status validate(const sphere_trace_options& options) {
   using detail::invalid, detail::is_finite;
   if (!is_finite(options.tolerance) || options.tolerance < 0.0f)
@@ -120,10 +130,12 @@ class region_walk {
 
 }  // namespace detail
 
-/// The first crossing of a level. It marches until two neighbouring values bracket one, bisects that bracket,
-/// and interpolates what is left. The field is also called one step beyond each end of a run of samples,
-/// within [t_min, t_max]. NaN brackets nothing, and inside a bracket it ends the bisection with
-/// ray_end::invalid.
+/// Finds the first point at which a field crosses a level along one ray.
+///
+/// It marches through `grid` until two neighbouring values bracket a crossing, bisects that bracket, and
+/// interpolates what is left. The field is also called one step beyond each end of a run of samples, within
+/// the ray's bounds. NaN brackets nothing, and inside a bracket it ends the bisection with
+/// `ray_end::invalid`. Options that are not valid give a miss with that ending.
 template <class Grid, class Field>
 MARCHKIT_INLINE surface_hit find_surface(const ray& r, const Grid& grid, const Field& field,
                                          const surface_options& options, int64_t index = 0) {
@@ -160,10 +172,13 @@ MARCHKIT_INLINE surface_hit find_surface(const ray& r, const Grid& grid, const F
   return result;
 }
 
-/// Sphere tracing of a signed distance, which is positive outside and in the world's units. Each step is
-/// scale * distance / |direction|, backwards if that is negative, and one that lands in an empty cell goes on
-/// to the next occupied one. A ray that is already inside where it starts, or where it leaves empty cells,
-/// hits there. `grid` is one for cell mode, or no_grid. A distance of NaN gives a miss with ray_end::invalid.
+/// Finds the surface of a signed distance along one ray, by sphere tracing.
+///
+/// The distance is positive outside, and in the world's units. Each step is
+/// `scale * distance / length(direction)`, backwards if that is negative, and one that lands in an empty cell
+/// goes on to the next occupied one. A ray that is already inside where it starts, or where it leaves empty
+/// cells, hits there. `grid` is any that `march_ray_cells()`, in ray/march_cells.hpp, takes, or `no_grid`. A
+/// distance of NaN gives a miss with `ray_end::invalid`, as do options that are not valid.
 template <class Grid, class Field>
 MARCHKIT_INLINE surface_hit sphere_trace(const ray& r, const Grid& grid, const Field& distance,
                                          const sphere_trace_options& options, int64_t index = 0) {

@@ -1,31 +1,38 @@
 #pragma once
 
-// A grid is any trivially copyable type with these const members, marked MARCHKIT_HOST_DEVICE:
-//
-//   bool occupied(vec3 p)                   required
-//   box bounds()                            required; nothing outside is occupied; may be box::unbounded()
-//   bool may_be_occupied(vec3 a, vec3 b)    optional; false only if no point between a and b is occupied
-//   box occupied_bounds()                   optional; tighter than bounds()
-//
-// The optional two only make marching faster.
+/// @file
+/// What a type must have to be marched as a grid, and two special grids.
+///
+/// A grid is any trivially copyable type with these const members, marked `MARCHKIT_HOST_DEVICE`:
+///
+/// - `bool occupied(vec3 p)` says whether a step whose midpoint is `p` is a sample.
+/// - `box bounds()` gives a box outside which nothing is occupied. It may be `box::unbounded()`.
+///
+/// Two more members are optional, and only make marching faster:
+///
+/// - `bool may_be_occupied(vec3 a, vec3 b)` may be false only if no point between `a` and `b` is occupied.
+/// - `box occupied_bounds()` gives a box around all that is occupied, which is tighter than `bounds()`.
 
 #include "grid_view.hpp"
 
 namespace marchkit {
 
-/// Marches without a grid: every step inside `region` is a sample.
+/// Stands in for a grid where there is none, so that every step inside `region` is a sample.
 struct no_grid {
-  box region = box::unbounded();
+  box region = box::unbounded();  ///< By default all of space, where only a ray's own bounds limit it.
 
+  /// Gives the region.
   MARCHKIT_INLINE box bounds() const { return region; }
+  /// Whether `p` is finite and in the region.
   MARCHKIT_INLINE bool occupied(vec3 p) const { return region.contains(p) && detail::is_finite(p); }
 };
 
-/// Several scenes or time steps in one batch: ray i marches grids[indices[i]]. Both arrays are in the
-/// executor's memory, and the grids must be valid. A ray whose index is out of range counts as invalid.
+/// Several scenes or time steps in one batch: ray `i` marches `grids[indices[i]]`. Both arrays are in the
+/// executor's memory.
 template <class Grid = grid_view>
 struct grid_per_ray {
-  span<const Grid> grids;
+  span<const Grid> grids;  ///< [scenes] The grids, as views. They must be valid, which is not checked.
+  /// [rays] The grid of each ray. A ray whose index is out of range counts as invalid.
   view<const int32_t> indices;
 };
 

@@ -1,40 +1,52 @@
 #pragma once
 
+/// @file
+/// Views of marchkit's own occupancy grid, which has a bit for each cell and an index for skipping empty
+/// space.
+
 #include "grid_storage.hpp"
 
 namespace marchkit {
 
-/// The 64-bit words that a grid of this shape needs; 0 for a shape that is not valid.
+/// How many 64-bit words a grid of this shape needs, or 0 for a shape that is not valid.
 MARCHKIT_INLINE int64_t grid_words(const grid_shape& shape) {
   return validate(shape).ok() ? detail::grid_storage(shape).words : 0;
 }
 
 /// Reads a bit-packed occupancy grid in somebody else's memory, once a call of batch/grid.hpp has written it.
-/// Its queries run where that memory is.
+/// Kernels take it by value. Its queries read the words, so they must run where that memory is.
 class grid_view {
  public:
+  /// Has no cells, so calls refuse it.
   grid_view() = default;
+  /// Views `words`, of which the shape needs `grid_words(shape)`.
   MARCHKIT_INLINE grid_view(const grid_shape& shape, span<const uint64_t> words)
       : geometry_(shape),
         storage_(validate(shape).ok() ? detail::grid_storage(shape) : detail::grid_storage()),
         words_(words) {}
   MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(grid_view)
 
+  /// Where the cells lie.
   MARCHKIT_INLINE const grid_shape& shape() const { return geometry_.shape(); }
+  /// Converts between points and this grid's cells.
   MARCHKIT_INLINE const grid_geometry& geometry() const { return geometry_; }
+  /// The grid's memory. Its layout is private and may change, so do not store it.
   MARCHKIT_INLINE span<const uint64_t> words() const { return words_; }
+  /// What the last level covers, which is all of space for a contracted grid.
   MARCHKIT_INLINE box bounds() const { return geometry_.bounds(); }
 
+  /// Whether a cell is occupied. The cell must be in the grid.
   MARCHKIT_INLINE bool occupied(const grid_cell& cell) const { return (shifted_brick(cell) & 1u) != 0; }
 
-  /// Whether the cell that holds p is occupied. Outside the last level, nothing is.
+  /// Whether the cell that holds `p` is occupied. Outside the last level, nothing is.
   MARCHKIT_INLINE bool occupied(vec3 p) const {
     // Always loaded, so that the loads of an unrolled loop overlap.
     const bool in_cell = occupied(geometry_.locate(p));
     return geometry_.covers(p) && in_cell;
   }
 
-  /// False only if no point of a ray from a to b is occupied.
+  /// A quick test against a coarse grid, which is false only if no point of a ray from `a` to `b` is
+  /// occupied.
   MARCHKIT_INLINE bool may_be_occupied(vec3 a, vec3 b) const {
     return geometry_.any_cells_between(a, b, [this](int level, ivec3 lo, ivec3 hi) {
       return detail::any_block_occupied(storage_, words_.data(), level, lo, hi);
@@ -136,14 +148,18 @@ struct detail::grid_access {
   }
 };
 
-/// A grid_view that the building functions may write through.
+/// A `grid_view` that the calls which build or change a grid may write through.
 class mutable_grid_view : public grid_view {
  public:
+  /// Has no cells, so calls refuse it.
   mutable_grid_view() = default;
+  /// Views `words`, of which the shape needs `grid_words(shape)`. They need no contents before the grid is
+  /// first built.
   MARCHKIT_INLINE mutable_grid_view(const grid_shape& shape, span<uint64_t> words)
       : grid_view(shape, words) {}
   MARCHKIT_DETAIL_WARN_OF_TEMPORARIES(mutable_grid_view)
 
+  /// The same memory as `words()`, but writable.
   MARCHKIT_INLINE span<uint64_t> mutable_words() const {
     return {const_cast<uint64_t*>(words().data()), words().size()};
   }

@@ -1,31 +1,42 @@
 #pragma once
 
+/// @file
+/// Boxes and spheres, and where one ray crosses them.
+
 #include "../core/status.hpp"
 #include "ray.hpp"
 
 namespace marchkit {
 
-/// A closed, axis-aligned box.
+/// An axis-aligned box, which includes its faces.
 struct box {
+  ///@{
+  /// The lowest corner and the highest.
   vec3 lo, hi;
+  ///@}
 
-  /// All of space.
+  /// The box that is all of space.
   MARCHKIT_INLINE static constexpr box unbounded() { return {vec3(-infinity), vec3(infinity)}; }
-  /// No point at all.
+  /// The box that holds no point at all.
   MARCHKIT_INLINE static constexpr box empty() { return {vec3(infinity), vec3(-infinity)}; }
 
+  /// The length of each side, `hi - lo`.
   MARCHKIT_INLINE vec3 size() const { return hi - lo; }
+  /// The point halfway between the corners.
   MARCHKIT_INLINE vec3 center() const { return detail::multiply_add(size(), vec3(0.5f), lo); }
+  /// Whether `p` is inside or on a face. A point with a NaN is not.
   MARCHKIT_INLINE bool contains(vec3 p) const {
     const bool above = detail::all_at_most(lo, p), below = detail::all_at_most(p, hi);
     return above && below;
   }
-  /// Finite, with lo < hi on every axis.
+  /// Whether the box is finite, with `lo < hi` on every axis.
   MARCHKIT_INLINE bool valid() const {
     return detail::is_finite(size()) && lo.x < hi.x && lo.y < hi.y && lo.z < hi.z;
   }
 };
 
+/// Checks that the box is valid, and that its sides are between 1e-30 and 1e30. `name` is what a failure
+/// calls it.
 MARCHKIT_INLINE status validate(const box& bounds, const char* name = "box") {
   if (!bounds.valid()) return detail::invalid(name, "must be finite, with lo < hi on every axis");
   const vec3 size = bounds.size();
@@ -35,19 +46,25 @@ MARCHKIT_INLINE status validate(const box& bounds, const char* name = "box") {
   return {};
 }
 
+/// A solid ball, which by default is the unit ball about the origin.
 struct sphere {
-  vec3 center;
-  float radius = 1.0f;
+  vec3 center;          ///< In the same coordinates as the rays.
+  float radius = 1.0f;  ///< It must be positive.
 
+  /// Whether the centre is finite, and the radius positive and finite.
   MARCHKIT_INLINE bool valid() const {
     return detail::is_finite(center) && detail::is_finite(radius) && radius > 0.0f;
   }
 };
 
-/// Where a ray enters and leaves a shape. Both are infinite on a miss.
+/// Where a ray enters and leaves a shape. A default one is a miss.
 struct hit {
+  ///@{
+  /// The distances along the ray at which it enters and leaves. Both are infinite for a miss.
   float t_enter = infinity, t_exit = infinity;
+  ///@}
 
+  /// Whether the ray hit.
   MARCHKIT_INLINE explicit operator bool() const { return t_enter < infinity; }
 };
 
@@ -82,13 +99,14 @@ MARCHKIT_INLINE hit unless_missed(const ray& r, hit crossing) {
 
 }  // namespace detail
 
-/// Where a ray crosses a box, not clamped to the ray's bounds: from inside, t_enter is negative. A box
-/// wholly outside [t_min, t_max], such as one behind the origin, is a miss. A ray in a face hits.
+/// Finds where a ray crosses a box. The result is not clamped to the ray's bounds, so from inside the box
+/// `t_enter` is negative. A box wholly outside those bounds, such as one behind the origin, is a miss. A ray
+/// that lies in a face hits.
 MARCHKIT_INLINE hit intersect(const ray& r, const box& bounds) {
   return detail::unless_missed(r, detail::cross_box(r.origin, r.direction, bounds));
 }
 
-/// The same for a sphere.
+/// Finds where a ray crosses a sphere, by the same rules as for a box.
 MARCHKIT_INLINE hit intersect(const ray& r, const sphere& ball) {
   // Scaled so that no square overflows, and measured from the closest point, which keeps far spheres
   // accurate.

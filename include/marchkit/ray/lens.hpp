@@ -1,66 +1,87 @@
 #pragma once
 
-// The lens models of OpenCV and nerfstudio. Points are normalised: (right, down) over forward, before the
-// focal lengths.
+/// @file
+/// The lens models of OpenCV and nerfstudio. Points are normalised: they are (right, down) divided by
+/// forward, before the focal lengths apply.
 
 #include "../core/status.hpp"
 #include "../core/vec3.hpp"
 
 namespace marchkit {
 
+/// Which formula a `lens` uses, and so which of its coefficients may differ from 0.
 enum class lens_model {
-  none,
-  radial_tangential,  ///< k1 k2 p1 p2 k3 k4 k5 k6.
-  fisheye,            ///< k1 k2 k3 k4.
-  polynomial,         ///< k1 k2 k3 k4 p1 p2.
+  none,               ///< A pinhole, with no coefficients.
+  radial_tangential,  ///< OpenCV's standard model, with k1, k2, p1, p2, k3, k4, k5 and k6.
+  fisheye,            ///< OpenCV's fisheye, with k1, k2, k3 and k4.
+  polynomial,         ///< The model that nerfstudio calls OPENCV, with k1, k2, k3, k4, p1 and p2.
 };
 
-/// A normalised point. One that is not valid is a best effort, and may be anything.
+/// A normalised point, which a lens may have failed to find.
 struct lens_point {
+  ///@{
+  /// The distances to the right and down, at a depth of 1.
   float x = 0.0f, y = 0.0f;
-  bool valid = false;
+  ///@}
+  bool valid = false;  ///< If this is false, the point is a best effort and may be anything.
 };
 
+/// When Newton's method stops in its search for the inverse of a lens.
 struct undistort_options {
-  /// How far the answer's image may be from the given point p, in units of max(1, |p|).
+  /// How far the answer's image may be from the given point `p`, in units of `max(1, |p|)`.
   float tolerance = 1e-6f;
-  int max_iterations = 32;
+  int max_iterations = 32;  ///< A point that has not converged after this many is not valid.
 };
 
-/// With s = x^2 + y^2, the radial-tangential model is
-///   f = (1 + k1 s + k2 s^2 + k3 s^3) / (1 + k4 s + k5 s^2 + k6 s^3),
-///   x' = f x + 2 p1 x y + p2 (s + 2 x^2),   y' = f y + 2 p2 x y + p1 (s + 2 y^2).
-/// The polynomial model, which nerfstudio calls OPENCV, is the same with f = 1 + k1 s + k2 s^2 + k3 s^3 + k4
-/// s^4. A fisheye puts a direction at angle a from the axis at radius a (1 + k1 a^2 + k2 a^4 + k3 a^6 + k4
-/// a^8). Far from the axis such polynomials fold back over the image; points past the fold are not valid.
+/// The distortion of a camera's lens. With `s = x^2 + y^2`, the radial-tangential model moves (x, y) to
+///
+///     x' = f x + 2 p1 x y + p2 (s + 2 x^2)
+///     y' = f y + 2 p2 x y + p1 (s + 2 y^2)
+///     f  = (1 + k1 s + k2 s^2 + k3 s^3) / (1 + k4 s + k5 s^2 + k6 s^3)
+///
+/// The polynomial model, which nerfstudio calls OPENCV, is the same with
+/// `f = 1 + k1 s + k2 s^2 + k3 s^3 + k4 s^4`. A fisheye puts a direction at the angle `a` from the axis at
+/// the radius `a (1 + k1 a^2 + k2 a^4 + k3 a^6 + k4 a^8)`.
+///
+/// Far from the axis, such polynomials fold back over the image. Points past the fold are not valid.
 struct lens {
-  lens_model model = lens_model::none;
+  lens_model model = lens_model::none;  ///< Which formula applies.
+  ///@{
+  /// The radial (k) and tangential (p) coefficients. Those that the model does not use must be 0.
   float k1 = 0.0f, k2 = 0.0f, p1 = 0.0f, p2 = 0.0f, k3 = 0.0f, k4 = 0.0f, k5 = 0.0f, k6 = 0.0f;
+  ///@}
 
+  /// A lens of OpenCV's standard model, with the coefficients in OpenCV's order.
   MARCHKIT_INLINE static lens radial_tangential(float k1, float k2 = 0.0f, float p1 = 0.0f, float p2 = 0.0f,
                                                 float k3 = 0.0f, float k4 = 0.0f, float k5 = 0.0f,
                                                 float k6 = 0.0f) {
     return {lens_model::radial_tangential, k1, k2, p1, p2, k3, k4, k5, k6};
   }
+  /// A fisheye. With no coefficients, the radius in the image is the angle from the axis.
   MARCHKIT_INLINE static lens fisheye(float k1 = 0.0f, float k2 = 0.0f, float k3 = 0.0f, float k4 = 0.0f) {
     return {lens_model::fisheye, k1, k2, 0.0f, 0.0f, k3, k4, 0.0f, 0.0f};
   }
+  /// A lens of nerfstudio's model. All four radial coefficients come before the tangential ones.
   MARCHKIT_INLINE static lens polynomial(float k1, float k2 = 0.0f, float k3 = 0.0f, float k4 = 0.0f,
                                          float p1 = 0.0f, float p2 = 0.0f) {
     return {lens_model::polynomial, k1, k2, p1, p2, k3, k4, 0.0f, 0.0f};
   }
 
-  /// Where a direction (right, down, forward) lands. Only a fisheye sees sideways and backwards.
+  /// Finds where a direction (right, down, forward) lands in the image. Only a fisheye sees sideways and
+  /// backwards.
   MARCHKIT_INLINE lens_point project(vec3 direction) const;
-  /// The reverse: a direction of any length, or zero if there is none or it was not found.
+  /// Undoes `project()`. It gives a direction of any length, or zero if there is none or it was not found.
   MARCHKIT_INLINE vec3 unproject(float x, float y, const undistort_options& options = {}) const;
 
-  /// Where the lens moves a pinhole's point.
+  /// Finds where the lens moves the point that a pinhole would see at (x, y).
   MARCHKIT_INLINE lens_point distort(float x, float y) const { return project({x, y, 1.0f}); }
-  /// The reverse, by Newton's method. Not valid unless it converged to a point in front of the camera.
+  /// Undoes `distort()`, by Newton's method. The result is not valid unless that converged to a point in
+  /// front of the camera.
   MARCHKIT_INLINE lens_point undistort(float x, float y, const undistort_options& options = {}) const;
 };
 
+/// Checks that the model is known, that the coefficients are finite, and that those which the model does not
+/// use are 0.
 MARCHKIT_INLINE status validate(const lens& l) {
   using detail::invalid, detail::is_finite;
   if (l.model < lens_model::none || l.model > lens_model::polynomial)

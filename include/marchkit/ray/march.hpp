@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Marching one ray in one thread, inside your own kernel.
+
 #include "detail/step_walk.hpp"
 
 namespace marchkit {
@@ -45,10 +48,12 @@ MARCHKIT_INLINE planned_path plan_unchecked(const ray& r, const Grid& grid, cons
 
 }  // namespace detail
 
-/// The samples of one ray, one at a time. Made by march_ray().
+/// Gives the samples of one ray, one at a time and from near to far. Make it with `march_ray()`, and then use
+/// a range-for loop or `next()`.
 template <class Grid>
 class ray_marcher {
  public:
+  /// Takes the arguments of `march_ray()`, and keeps a copy of the grid's view.
   MARCHKIT_INLINE ray_marcher(const ray& r, const Grid& grid, const march_options& options, int64_t index)
       : grid_(grid),
         stepping_(options),
@@ -57,7 +62,7 @@ class ray_marcher {
         step_(plan_.steps.k_begin),
         allowance_(options.max_samples_per_ray) {}
 
-  /// False once there are no more.
+  /// Writes the next sample to `result`. It returns false once there are no more.
   MARCHKIT_INLINE bool next(sample& result) {
     sample found;
     step_ = find_sample(found);
@@ -72,13 +77,16 @@ class ray_marcher {
     return true;
   }
 
-  /// Final once next() has returned false.
+  /// Why the ray ended. It is final once `next()` has returned false.
   MARCHKIT_INLINE ray_end ending() const { return plan_.end; }
 
+  ///@{
+  /// Iterators that serve a range-for loop and nothing else. The loop uses the samples up.
   MARCHKIT_INLINE detail::sample_iterator<ray_marcher> begin() {
     return detail::sample_iterator<ray_marcher>(*this);
   }
   MARCHKIT_INLINE detail::end_of_samples end() const { return {}; }
+  ///@}
 
  private:
   MARCHKIT_INLINE int find_sample(sample& found) const {
@@ -100,11 +108,12 @@ class ray_marcher {
   int step_, allowance_;
 };
 
-/// Marches in one thread, giving exactly the samples of march(), in batch/march.hpp:
+/// Marches one ray in one thread. It gives exactly the samples of `march()`, in batch/march.hpp:
 ///
-///   for (sample s : march_ray(r, grid, options)) optical_depth += fog(s.position) * s.width();
+///     for (sample s : march_ray(r, grid, options)) optical_depth += fog(s.position) * s.width();
 ///
-/// `index` is the ray's place in its batch, which picks its jitter.
+/// `grid` is a view, not an owner. `index` is the ray's place in its batch, which picks its jitter. A ray or
+/// options that are not valid give no samples, and `ray_end::invalid`.
 template <class Grid>
 MARCHKIT_INLINE ray_marcher<typename detail::unowned<Grid>::type> march_ray(const ray& r, const Grid& grid,
                                                                             const march_options& options,

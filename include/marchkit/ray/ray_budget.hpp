@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Chooses how many rays the next training step takes, so that the number of samples stays near a target.
+
 #include "../core/limits.hpp"
 #include "../core/math.hpp"
 #include "../core/status.hpp"
@@ -8,12 +11,17 @@ namespace marchkit {
 
 /// How many samples a training step should have, and how many rays it may take to get them.
 struct ray_budget {
-  int64_t samples = 1 << 18;
+  int64_t samples = 1 << 18;  ///< The target for one step. It must be positive.
+  ///@{
+  /// The fewest and the most rays of one step, with `0 < min_rays <= max_rays`.
   int32_t min_rays = 1, max_rays = 1 << 18;
-  /// The share of the last ray count that is kept, in [0, 1). 0 follows each step's samples at once.
+  ///@}
+  /// The share of the last ray count that is kept, in [0, 1). With 0, the count follows each step's samples
+  /// at once.
   float smoothing = 0.5f;
 };
 
+/// Checks that each member of the budget is in its range.
 MARCHKIT_INLINE status validate(const ray_budget& budget) {
   if (budget.samples <= 0) return detail::invalid("budget.samples", "must be positive");
   if (budget.min_rays <= 0) return detail::invalid("budget.min_rays", "must be positive");
@@ -23,13 +31,14 @@ MARCHKIT_INLINE status validate(const ray_budget& budget) {
   return {};
 }
 
-/// The rays for the next step, after `rays` rays gave `samples` samples (a report's samples_needed):
+/// Gives the rays for the next step, after `rays` rays gave `samples` samples. Pass a report's
+/// `samples_needed` as that count. The result is
 ///
-///   smoothing * rays + (1 - smoothing) * rays * budget.samples / samples
+///     smoothing * rays + (1 - smoothing) * rays * budget.samples / samples
 ///
-/// rounded to nearest and clamped to [min_rays, max_rays]. No samples give max_rays. The result is the same
-/// on host and device. Check a budget once with validate(); an invalid one still gives one of its bounds or a
-/// count between them.
+/// rounded to nearest and clamped to `[min_rays, max_rays]`. No samples give `max_rays`. The result is the
+/// same on host and device. Check a budget once with `validate()`; an invalid one still gives one of its
+/// bounds or a count between them.
 MARCHKIT_INLINE int32_t next_ray_count(int64_t rays, int64_t samples, const ray_budget& budget) {
   if (samples <= 0) return budget.max_rays;
   if (detail::is_nan(budget.smoothing)) return budget.min_rays;

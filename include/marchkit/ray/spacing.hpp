@@ -1,32 +1,42 @@
 #pragma once
 
-// Maps between a distance t in [t_min, t_max] and s in [0, 1], where s is linear in a function g(t).
+/// @file
+/// Spacings, which put more samples near the camera than far from it. A spacing maps a distance t between a
+/// ray's bounds to s in [0, 1], where s is linear in a function g(t).
 
 #include "../core/math.hpp"
 
 namespace marchkit {
 
+/// The function g(t) in which evenly spaced values of s are even.
 enum class spacing_kind {
-  uniform,      ///< g = t. Needs a finite t_max.
-  disparity,    ///< g = 1 / t. Needs t_min > 0.
-  logarithmic,  ///< g = log t. Needs both.
-  piecewise,    ///< g = t / 2k below the knee k, else 1 - k / 2t.
-  /// Zip-NeRF's g = (b / p) expm1(p log1p(k t / b)), with the power p, the scale k and b = |p - 1|. It is
-  /// log1p(k t) for p = 0, and k t for p = 1. Needs t_min >= 0, and a finite t_max unless p < 0.
+  uniform,      ///< `g = t`. It needs a finite `t_max`.
+  disparity,    ///< `g = 1 / t`. It needs `t_min > 0`.
+  logarithmic,  ///< `g = log t`. It needs both a finite `t_max` and `t_min > 0`.
+  piecewise,    ///< `g = t / 2k` below the knee k, and `1 - k / 2t` beyond it.
+  /// Zip-NeRF's `g = (b / p) expm1(p log1p(k t / b))`, with the power p, the scale k and `b = |p - 1|`. That
+  /// is `log1p(k t)` for p = 0, and `k t` for p = 1. It needs `t_min >= 0`, and a finite `t_max` unless p is
+  /// negative.
   power,
 };
 
+/// A kind of spacing with its parameters. `spacing_map` applies it to one ray's bounds.
 struct spacing {
-  spacing_kind kind = spacing_kind::uniform;
-  float knee = 1.0f;  ///< Positive; for piecewise only.
-  /// For spacing_kind::power only. The scale is positive.
+  spacing_kind kind = spacing_kind::uniform;  ///< Which function g(t) applies.
+  /// For `spacing_kind::piecewise` only: the distance up to which the spacing is even. It must be positive.
+  float knee = 1.0f;
+  ///@{
+  /// For `spacing_kind::power` only: its power p and its scale k. The scale must be positive.
   float power = -1.5f, scale = 2.0f;
+  ///@}
 
+  /// Whether this spacing can start at `t`, which must at least be finite.
   MARCHKIT_INLINE bool allows_t_min(float t) const {
     const bool positive_only = kind == spacing_kind::disparity || kind == spacing_kind::logarithmic;
     if (kind == spacing_kind::power) return detail::is_finite(t) && t >= 0.0f;
     return detail::is_finite(t) && (!positive_only || t >= 0x1p-126f);
   }
+  /// Whether this spacing can end at `t`. Only some kinds reach infinity.
   MARCHKIT_INLINE bool allows_t_max(float t) const {
     const bool finite_only = kind == spacing_kind::uniform || kind == spacing_kind::logarithmic ||
                              (kind == spacing_kind::power && power >= 0.0f);
@@ -73,11 +83,12 @@ class power_curve {
 
 }  // namespace detail
 
-/// A spacing between one ray's bounds: s = (g(t) - g(t_min)) / (g(t_max) - g(t_min)). Both directions clamp
-/// their argument, take NaN to the lower end, and are exact at the ends. Bounds that are empty or that the
-/// spacing does not allow, such as those of a miss, shrink to one point: t_min if that is finite, else 0.
+/// Converts between t and s for one ray, with `s = (g(t) - g(t_min)) / (g(t_max) - g(t_min))`. Both
+/// directions clamp their argument, take NaN to the lower end, and are exact at the ends.
 class spacing_map {
  public:
+  /// Spans the given bounds. Bounds that are empty or that the spacing does not allow, such as those of a
+  /// miss, shrink to one point: `t_min` if that is finite, else 0.
   MARCHKIT_INLINE spacing_map(const spacing& function, float t_min, float t_max)
       : kind_(function.kind == spacing_kind::power && function.power == 1.0f ? spacing_kind::uniform
                                                                              : function.kind),
@@ -92,13 +103,16 @@ class spacing_map {
     range_ = kind_ == spacing_kind::power ? 1.0f : rise_to(t_max);
   }
 
+  /// Whether the bounds were usable, and so did not shrink to one point.
   MARCHKIT_INLINE bool valid() const { return t_min_ < t_max_; }
 
+  /// The distance at `s`, which runs from 0 at `t_min` to 1 at `t_max`.
   MARCHKIT_INLINE float to_t(float s) const {
     if (!valid() || detail::is_nan(s) || s <= 0.0f) return t_min_;
     return s >= 1.0f ? t_max_ : fminf(fmaxf(unclamped_t(s), t_min_), t_max_);
   }
 
+  /// The s in [0, 1] at a distance. It is always 0 in a map that is not valid.
   MARCHKIT_INLINE float to_s(float t) const {
     if (!valid() || detail::is_nan(t) || t <= t_min_) return 0.0f;
     return t >= t_max_ ? 1.0f : fminf(fmaxf(detail::divide_exact(rise_to(t), range_), 0.0f), 1.0f);

@@ -1,21 +1,31 @@
 #pragma once
 
-// Opacity from a signed distance, which is positive outside the surface. The sharpness is the inverse of the
-// surface's thickness, and must be positive. Values and gradients stay finite at any distance.
+/// @file
+/// Opacity from a signed distance, as NeuS and VolSDF define it, for one sample.
+///
+/// The distance is positive outside the surface. The sharpness is the inverse of the surface's thickness, and
+/// must be positive. Values and gradients stay finite at any distance.
 
 #include "../core/math.hpp"
 
 namespace marchkit {
 
-/// A value and its partial derivatives.
+/// The value of `neus_alpha()` with its partial derivatives.
 struct neus_derivatives {
-  float alpha = 0.0f;
+  float alpha = 0.0f;  ///< The sample's opacity, in [0, 1].
+  ///@{
+  /// The derivative of alpha with respect to the argument of that name.
   float by_distance = 0.0f, by_slope = 0.0f, by_width = 0.0f, by_sharpness = 0.0f;
+  ///@}
 };
 
+/// The value of `volsdf_density()` with its partial derivatives.
 struct volsdf_derivatives {
-  float density = 0.0f;
+  float density = 0.0f;  ///< From 0 far outside the surface to the sharpness deep inside.
+  ///@{
+  /// The derivative of the density with respect to the argument of that name.
   float by_distance = 0.0f, by_sharpness = 0.0f;
+  ///@}
 };
 
 namespace detail {
@@ -33,8 +43,8 @@ struct logistic {
 
 }  // namespace detail
 
-/// neus_alpha() with its derivatives, which are 0 where alpha is clamped. An infinite width gives no gradient
-/// to the slope.
+/// Gives `neus_alpha()` with its derivatives, which are 0 where alpha is clamped. An infinite width gives no
+/// gradient to the slope.
 MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float slope, float width,
                                                           float sharpness) {
   constexpr float epsilon = 1e-5f;
@@ -57,20 +67,27 @@ MARCHKIT_INLINE neus_derivatives differentiate_neus_alpha(float distance, float 
           detail::fma_exact(change, by_spread, detail::weigh(by_shift, distance))};
 }
 
-/// NeuS: clamp((P - N + 1e-5) / (P + 1e-5), 0, 1), where P, N = sigmoid(sharpness * (distance -+ slope *
-/// width / 2)). `slope` is the distance's derivative along the ray, which callers limit to 0 or below.
+/// Gives the alpha of one sample as NeuS defines it, from the signed distance at its midpoint:
+///
+///     P     = sigmoid(sharpness * (distance - slope * width / 2))
+///     N     = sigmoid(sharpness * (distance + slope * width / 2))
+///     alpha = clamp((P - N + 1e-5) / (P + 1e-5), 0, 1)
+///
+/// `slope` is the distance's derivative along the ray, which callers limit to 0 or below. `width` is the
+/// sample's length.
 MARCHKIT_INLINE float neus_alpha(float distance, float slope, float width, float sharpness) {
   return differentiate_neus_alpha(distance, slope, width, sharpness).alpha;
 }
 
-/// volsdf_density() with its derivatives.
+/// Gives `volsdf_density()` with its derivatives.
 MARCHKIT_INLINE volsdf_derivatives differentiate_volsdf_density(float distance, float sharpness) {
   const float x = sharpness * distance, tail = 0.5f * expf(-fabsf(x));
   const float inside = x < 0.0f ? 1.0f - tail : tail;
   return {sharpness * inside, -sharpness * (sharpness * tail), inside - detail::weigh(tail, x)};
 }
 
-/// VolSDF: s (1/2 + sign(distance) expm1(-s |distance|) / 2), where the sharpness s is the paper's 1 / beta.
+/// Gives the density at a signed distance, as VolSDF defines it. With the sharpness s, which is the paper's
+/// `1 / beta`, that is `s (1/2 + sign(distance) expm1(-s |distance|) / 2)`.
 MARCHKIT_INLINE float volsdf_density(float distance, float sharpness) {
   return differentiate_volsdf_density(distance, sharpness).density;
 }

@@ -1,8 +1,11 @@
 #pragma once
 
-// Transmittance by tracking, in one thread: unbiased, and with no step to choose. The field is a functor from
-// a point, and optionally the ray's index, to the density there. A density of NaN counts as 0. `index` is the
-// ray's place in its batch, which picks its draws.
+/// @file
+/// Transmittance along one ray by tracking, which is unbiased and has no step to choose.
+///
+/// The field is a functor that takes a `vec3`, and optionally the ray's index, and gives the density there. A
+/// density of NaN counts as 0. The `index` that these calls take is the ray's place in its batch, which picks
+/// its draws.
 
 #include "composite.hpp"
 #include "detail/point_field.hpp"
@@ -12,28 +15,35 @@
 
 namespace marchkit {
 
+/// The random draws of tracking, and a cap on its work.
 struct tracking_options {
-  /// Draw k of a ray depends only on this stream, the ray's global index and k.
+  /// The draws. Draw k of a ray depends only on this stream, the ray's global index and k, so change the
+  /// counter for another estimate.
   random_stream random = {};
-  /// Keeps only each ray's first candidates.
+  /// Keeps only this many of each ray's candidates, the nearest ones. A ray with more ends with
+  /// `ray_end::sample_cap`.
   int max_samples_per_ray = limits::steps_per_ray;
 };
 
+/// Checks that `max_samples_per_ray` is not negative.
 MARCHKIT_INLINE status validate(const tracking_options& options) {
   if (options.max_samples_per_ray < 0)
     return detail::invalid("options.max_samples_per_ray", "must not be negative");
   return {};
 }
 
-/// A point at which a ray may collide. As a sample it has no width.
+/// A point at which a ray may collide with the medium. As a sample it has no width.
 struct candidate_sample : sample {
-  float majorant = 0.0f;
-  float draw = 0.0f;  ///< From [0, 1). Delta tracking stops here if it is below density / majorant.
+  float majorant = 0.0f;  ///< The majorant of the cell that holds the point.
+  /// A uniform draw from [0, 1). Delta tracking stops here if it is below `density / majorant`.
+  float draw = 0.0f;
 };
 
-/// The candidates of one ray, one at a time. Made by march_ray_candidates().
+/// Gives the candidates of one ray, one at a time and from near to far. Make it with
+/// `march_ray_candidates()`, and then use a range-for loop or `next()`.
 class candidate_marcher {
  public:
+  /// Takes the arguments of `march_ray_candidates()`.
   MARCHKIT_INLINE candidate_marcher(const ray& r, const majorant_grid& majorants,
                                     const tracking_options& options, int64_t index)
       : ray_(r),
@@ -44,7 +54,7 @@ class candidate_marcher {
         ending_(validate(options).ok() && majorants.geometry.is_plain() ? walk_.ending() : ray_end::invalid) {
   }
 
-  /// False once there are no more.
+  /// Writes the next candidate to `result`. It returns false once there are no more.
   MARCHKIT_INLINE bool next(candidate_sample& result) {
     const uint64_t bits = draws_.bits(static_cast<uint64_t>(count_));
     depth_ += detail::to_exponential(static_cast<uint32_t>(bits));
@@ -64,14 +74,19 @@ class candidate_marcher {
     return true;
   }
 
-  /// Final once next() has returned false. An infinite majorant ends a ray at the precision limit.
+  /// Why the ray ended. It is final once `next()` has returned false. An infinite majorant ends a ray at the
+  /// precision limit.
   MARCHKIT_INLINE ray_end ending() const { return ending_; }
+  /// How many candidates it has given so far.
   MARCHKIT_INLINE int count() const { return count_; }
 
+  ///@{
+  /// Iterators that serve a range-for loop and nothing else. The loop uses the candidates up.
   MARCHKIT_INLINE detail::sample_iterator<candidate_marcher, candidate_sample> begin() {
     return detail::sample_iterator<candidate_marcher, candidate_sample>(*this);
   }
   MARCHKIT_INLINE detail::end_of_samples end() const { return {}; }
+  ///@}
 
  private:
   MARCHKIT_INLINE static ivec3 interchange_strides(ivec3 n) { return {n.y * n.z, n.z, 1}; }
@@ -94,10 +109,11 @@ class candidate_marcher {
   float depth_ = 0.0f, cell_depth_ = 0.0f;  // The majorant's optical depths, from the cell's start.
 };
 
-/// A Poisson process along the ray, whose rate is the majorant of the cell:
+/// Draws the points at which one ray may collide, for a tracker of your own. They form a Poisson process
+/// along the ray, whose rate is the majorant of the cell:
 ///
-///   for (candidate_sample c : march_ray_candidates(r, majorants, options, i)) light *= 1 - fog(c.position) /
-///   c.majorant;
+///     for (candidate_sample c : march_ray_candidates(r, majorants, options, i))
+///       light *= 1 - fog(c.position) / c.majorant;
 MARCHKIT_INLINE candidate_marcher march_ray_candidates(const ray& r, const majorant_grid& majorants,
                                                        const tracking_options& options, int64_t index = 0) {
   return {r, majorants, options, index};
@@ -105,11 +121,11 @@ MARCHKIT_INLINE candidate_marcher march_ray_candidates(const ray& r, const major
 
 /// What tracking found along one ray.
 struct tracking_result {
-  float transmittance = 1.0f;  ///< An estimate whose mean is the true one.
-  float t = infinity;          ///< Where delta tracking collided, if it did.
-  int candidates = 0;          ///< How often the field was called,
-  int above_majorant = 0;      ///< and how often it exceeded the majorant, which is not clamped.
-  ray_end ending = ray_end::complete;
+  float transmittance = 1.0f;          ///< An estimate whose mean is the true one.
+  float t = infinity;                  ///< Where delta tracking collided; infinite if it did not.
+  int candidates = 0;                  ///< How often the field was called.
+  int above_majorant = 0;              ///< How often it exceeded the majorant. Such a density is not clamped.
+  ray_end ending = ray_end::complete;  ///< Unless this is complete, the estimate may miss part of the ray.
 };
 
 namespace detail {
@@ -142,16 +158,17 @@ MARCHKIT_INLINE tracking_result track_ray(const ray& r, const majorant_grid& maj
 
 }  // namespace detail
 
-/// Delta tracking stops at a candidate with the probability density / majorant, so `t` is where a photon
-/// would collide. The transmittance is 0 or 1.
+/// Finds where a photon on one ray would collide, by delta tracking. It stops at a candidate with the
+/// probability `density / majorant`. The transmittance is 0 if it stopped, and otherwise 1.
 template <class Field>
 MARCHKIT_INLINE tracking_result delta_track(const ray& r, const majorant_grid& majorants, const Field& field,
                                             const tracking_options& options, int64_t index = 0) {
   return detail::track_ray<true>(r, majorants, field, options, index);
 }
 
-/// Ratio tracking multiplies 1 - density / majorant over the candidates. That has less variance, as shadow
-/// rays want, and stays unbiased where the density exceeds a positive majorant.
+/// Estimates the transmittance of one ray by ratio tracking, which multiplies `1 - density / majorant` over
+/// the candidates. That has less variance than delta tracking, as shadow rays want, and stays unbiased where
+/// the density exceeds a positive majorant.
 template <class Field>
 MARCHKIT_INLINE tracking_result ratio_track(const ray& r, const majorant_grid& majorants, const Field& field,
                                             const tracking_options& options, int64_t index = 0) {

@@ -1,22 +1,25 @@
 #pragma once
 
-// Voxel volumes, as one thread reads them.
+/// @file
+/// Voxel volumes, as one thread reads them.
 
 #include "grid_geometry.hpp"
 
 namespace marchkit {
 
-/// The eight voxels that trilinear sampling reads. Bits 2, 1 and 0 of a corner's number pick the upper voxel
-/// along x, y and z.
+/// The eight voxels that trilinear sampling reads, and their weights. Corners are numbered from 0 to 7, and
+/// bits 2, 1 and 0 of that number pick the upper voxel along x, y and z.
 struct voxel_corners {
-  int first_row = 0;
-  ivec3 steps;    ///< In rows, from the lower voxel to the upper. It is 0 on an axis with one voxel.
-  vec3 fraction;  ///< The upper voxel's share, in [0, 1].
+  int first_row = 0;  ///< The row of corner 0, which is the lower voxel on every axis.
+  ivec3 steps;        ///< The rows from the lower voxel to the upper; 0 on an axis with one voxel.
+  vec3 fraction;      ///< The upper voxel's share along each axis, in [0, 1].
 
+  /// The row of one corner in the volume's array.
   MARCHKIT_INLINE int row(int corner) const {
     return first_row + ((corner & 4) != 0 ? steps.x : 0) + ((corner & 2) != 0 ? steps.y : 0) +
            ((corner & 1) != 0 ? steps.z : 0);
   }
+  /// The weight of one corner. The eight weights sum to 1.
   MARCHKIT_INLINE float weight(int corner) const {
     const auto share = [corner](int bit, float upper) { return (corner & bit) != 0 ? upper : 1.0f - upper; };
     return detail::multiply_exact(detail::multiply_exact(share(4, fraction.x), share(2, fraction.y)),
@@ -24,15 +27,17 @@ struct voxel_corners {
   }
 };
 
-/// Where a volume's voxels lie: in space, as equal cells that fill a box, and in an array, as rows.
+/// Says where a volume's voxels lie, both in space and in an array. In space they are equal cells that fill a
+/// box, and in the array each has a row. The members that count or find voxels and rows need a valid layout.
 class volume_layout {
  public:
+  /// Has no voxels, so it is not valid.
   volume_layout() = default;
-  /// [x][y][z], with z fastest, which is the interchange layout of a grid.
+  /// For voxels that are stored as [x, y, z], with z fastest, which is the interchange layout of a grid.
   MARCHKIT_INLINE volume_layout(const box& bounds, ivec3 size)
       : volume_layout(bounds, size, {wrapping_product(size.y, size.z), size.z, 1}) {}
-  /// `strides` are the rows from one voxel to the next along each axis, such as {1, nx, nx * ny} for x
-  /// fastest. An axis with a negative stride is stored from its upper end.
+  /// For voxels in any order. `strides` are the rows from one voxel to the next along each axis, such as
+  /// `{1, nx, nx * ny}` for x fastest. An axis with a negative stride is stored from its upper end.
   MARCHKIT_INLINE volume_layout(const box& bounds, ivec3 size, ivec3 strides)
       : bounds_(bounds),
         size_(size),
@@ -42,31 +47,38 @@ class volume_layout {
         steps_{size.x > 1 ? strides.x : 0, size.y > 1 ? strides.y : 0, size.z > 1 ? strides.z : 0},
         origin_row_(static_cast<int>(reversed_rows(0) + reversed_rows(1) + reversed_rows(2))) {}
 
+  /// The box that the voxels fill. The outer centres lie half a voxel inside it.
   MARCHKIT_INLINE const box& bounds() const { return bounds_; }
+  /// The number of voxels along each axis.
   MARCHKIT_INLINE ivec3 size() const { return size_; }
+  /// The rows from one voxel to the next along each axis.
   MARCHKIT_INLINE ivec3 strides() const { return strides_; }
+  /// The inverse of a voxel's size along each axis.
   MARCHKIT_INLINE vec3 voxels_per_unit() const { return voxels_per_unit_; }
-  /// The voxels as a grid's cells.
+  /// The shape of a grid with one cell for each voxel.
   MARCHKIT_INLINE grid_shape shape() const { return {bounds_, size_}; }
 
-  // The members below need a valid layout.
+  /// The number of voxels.
   MARCHKIT_INLINE int64_t voxels() const { return shape().cells(); }
-  /// How many rows the array must have.
+  /// How many rows the array must have. That is more than the voxels if the strides leave gaps.
   MARCHKIT_INLINE int64_t rows() const { return 1 + spanned_rows(0) + spanned_rows(1) + spanned_rows(2); }
+  /// The row of a voxel, which must be in the volume.
   MARCHKIT_INLINE int row(ivec3 voxel) const {
     return origin_row_ + voxel.x * strides_.x + voxel.y * strides_.y + voxel.z * strides_.z;
   }
 
-  /// The coordinates in which voxel centres are whole numbers.
+  /// Takes a point to the coordinates in which the voxels' centres are whole numbers, from 0.
   MARCHKIT_INLINE vec3 in_voxels(vec3 p) const {
     return detail::multiply_add(p - bounds_.lo, voxels_per_unit_, vec3(-0.5f));
   }
-  /// Any point has a voxel and corners: outside the box it has the nearest, and NaN counts as the lowest.
+  /// The voxel that holds `p`. Any point has one: outside the box it has the nearest, and NaN counts as the
+  /// lowest.
   MARCHKIT_INLINE ivec3 voxel_at(vec3 p) const {
     const vec3 at = detail::multiply_exact(p - bounds_.lo, voxels_per_unit_);
     return {detail::floor_to_index(at.x, size_.x - 1), detail::floor_to_index(at.y, size_.y - 1),
             detail::floor_to_index(at.z, size_.z - 1)};
   }
+  /// The eight voxels about `p`, with their weights. Any point has them, as with `voxel_at()`.
   MARCHKIT_INLINE voxel_corners corners_at(vec3 p) const {
     const vec3 at = in_voxels(p);
     const ivec3 lower = lower_voxel(at);
@@ -74,11 +86,13 @@ class volume_layout {
     return corners_from(lower,
                         {detail::saturate(past.x), detail::saturate(past.y), detail::saturate(past.z)});
   }
-  /// The two halves of corners_at(), from a point in_voxels().
+  /// The first half of `corners_at()`: the lowest of the eight voxels, for a point that `in_voxels()` gave.
   MARCHKIT_INLINE ivec3 lower_voxel(vec3 at) const {
     return {detail::floor_to_index(at.x, last_lower_.x), detail::floor_to_index(at.y, last_lower_.y),
             detail::floor_to_index(at.z, last_lower_.z)};
   }
+  /// The second half of `corners_at()`: the eight voxels from `lower` on, with the upper ones' share along
+  /// each axis.
   MARCHKIT_INLINE voxel_corners corners_from(ivec3 lower, vec3 fraction = {}) const {
     return {row(lower), steps_, fraction};
   }
@@ -102,6 +116,8 @@ class volume_layout {
   int origin_row_ = 0;
 };
 
+/// Checks the box, that each axis has a voxel, and that neither the voxels nor their rows exceed
+/// `limits::cells`.
 MARCHKIT_INLINE status validate(const volume_layout& layout) {
   MARCHKIT_TRY(validate(layout.bounds(), "volume.bounds"));
   const ivec3 n = layout.size();
@@ -137,35 +153,47 @@ MARCHKIT_INLINE float blend(const float (&v)[8], vec3 f) {
 
 }  // namespace detail
 
-/// Voxels in somebody else's memory, with values at their centres. T is float, half, bfloat16 or an integer
-/// of 8 or 16 bits, and const unless the volume is an output. Values are read as floats, unscaled. A sample
-/// that reads a voxel which is not finite is not finite either. Its queries run where that memory is.
+/// Reads and interpolates voxels in somebody else's memory. The values stand at the voxels' centres.
+///
+/// `T` is float, half, bfloat16 or an integer of 8 or 16 bits, and is const unless the volume is an output.
+/// Values are read as floats, unscaled. A sample that reads a voxel which is not finite is not finite either.
+/// Kernels take the view by value, and its queries must run where the memory is.
 template <class T, int Channels = 1>
 class volume_view {
   static_assert(detail::is_voxel_storage<T>,
                 "marchkit: voxels must be float, half, bfloat16, or integers of 8 or 16 bits.");
 
  public:
-  using element_type = T;
+  using element_type = T;  ///< The type of one channel of one voxel, as it is stored.
 
+  /// Has no voxels, so calls refuse it.
   volume_view() = default;
+  /// Views `voxels`, which is `[layout.rows(), channels]`.
   MARCHKIT_INLINE volume_view(const volume_layout& layout, const view<T, Channels>& voxels)
       : layout_(layout), voxels_(voxels), row_bytes_(static_cast<int>(voxels.row_stride() * sizeof(T))) {
     for (int a = 0; a < 3; ++a)
       step_bytes_[a] = int64_t{layout.size()[a] > 1 ? layout.strides()[a] : 0} * row_bytes_;
   }
+  /// From another view, adding const or making the channel count dynamic.
   template <class U, int C, detail::enable_if<detail::view_converts<U, C, T, Channels>> = 0>
   MARCHKIT_INLINE volume_view(const volume_view<U, C>& other) : volume_view(other.layout(), other.voxels()) {}
 
+  /// Where the voxels lie, in space and in the array.
   MARCHKIT_INLINE const volume_layout& layout() const { return layout_; }
+  /// The array, with a row for each voxel.
   MARCHKIT_INLINE const view<T, Channels>& voxels() const { return voxels_; }
+  /// The box that the voxels fill.
   MARCHKIT_INLINE const box& bounds() const { return layout_.bounds(); }
+  /// How many values each voxel has.
   MARCHKIT_INLINE int channels() const { return voxels_.channels(); }
+  /// One channel, as a volume of its own in the same memory.
   MARCHKIT_INLINE volume_view<T> channel(int c) const { return {layout_, voxels_.channel(c)}; }
 
+  /// The value in one row of the array. The row is not checked.
   MARCHKIT_INLINE float load(int row, int channel = 0) const { return value_at(address_of(row, channel)); }
+  /// The value of one voxel, which must be in the volume.
   MARCHKIT_INLINE float at(ivec3 voxel, int channel = 0) const { return load(layout_.row(voxel), channel); }
-  /// The corners are those of this layout.
+  /// Reads the values of eight corners, which must come from this volume's layout.
   MARCHKIT_INLINE void load(const voxel_corners& corners, int channel, float (&values)[8]) const {
     // Each address follows from an earlier one. From the first, their seven offsets would be kept in
     // registers.
@@ -177,22 +205,23 @@ class volume_view {
     for (int i = 0; i < 8; ++i) values[i] = value_at(addresses[i]);
   }
 
-  /// The voxel that holds p.
+  /// The value of the voxel that holds `p`, or of the nearest one if `p` is outside the box.
   MARCHKIT_INLINE float nearest(vec3 p, int channel = 0) const { return at(layout_.voxel_at(p), channel); }
 
-  /// Between the eight nearest centres. Beyond the outer centres the value stays as it is there.
+  /// Interpolates between the eight centres that are nearest to `p`. Beyond the outer centres the value stays
+  /// as it is there, outside the box too.
   MARCHKIT_INLINE float trilinear(vec3 p, int channel = 0) const {
     const voxel_corners corners = layout_.corners_at(p);
     float values[8];
     load(corners, channel, values);
     return detail::blend(values, corners.fraction);
   }
-  /// The first three channels.
+  /// Interpolates the first three channels in the same way, such as a colour.
   MARCHKIT_INLINE vec3 trilinear3(vec3 p) const {
     return {trilinear(p, 0), trilinear(p, 1), trilinear(p, 2)};
   }
 
-  /// The derivative of trilinear() in p. It jumps from one centre to the next, and is 0 beyond the outer
+  /// The derivative of `trilinear()` in `p`. It jumps from one centre to the next, and is 0 beyond the outer
   /// ones.
   MARCHKIT_INLINE vec3 gradient(vec3 p, int channel = 0) const {
     using detail::blend;
@@ -210,7 +239,8 @@ class volume_view {
     return {slope(0, 4, 2, f.y, 1, f.z), slope(1, 2, 4, f.x, 1, f.z), slope(2, 1, 4, f.x, 2, f.y)};
   }
 
-  /// Central differences of trilinear(), a voxel to either side. It has no jumps, and so suits shading.
+  /// The gradient by central differences of `trilinear()`, a voxel to either side. It has no jumps, and so
+  /// suits shading.
   MARCHKIT_INLINE vec3 smooth_gradient(vec3 p, int channel = 0) const {
     const vec3 voxel = vec3(1.0f) / layout_.voxels_per_unit();
     vec3 sum, side{1.0f, 0.0f, 0.0f};
@@ -239,7 +269,7 @@ class volume_view {
 };
 
 #if !defined(__CUDACC_RTC__)
-/// volume_view(layout, array) takes its type and channels from the array.
+/// Lets `volume_view(layout, array)` take its type and its channels from the array.
 template <class Array>
 volume_view(const volume_layout&, Array&&)
     -> volume_view<typename detail::view_of<Array>::element_type, detail::view_of<Array>::static_channels>;
