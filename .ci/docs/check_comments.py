@@ -1,7 +1,8 @@
 """Usage: check_comments.py XML. Checks that every public name has a comment.
 
 A whole-array call, which is a function that takes an executor first, also needs a @param for each parameter
-but the executor and the scratch.
+but the executor and the scratch. A header with public names needs a @file comment, or the site has no page
+for it and its functions.
 """
 
 import sys

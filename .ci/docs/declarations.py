@@ -38,7 +38,7 @@ def declaration_of(node: Element, name: str, is_member: bool, owner: Element) ->
         kind=node.get("kind", node.tag),
         is_member=is_member,
         header=location.get("declfile", location["file"]).removeprefix("marchkit/"),
-        line=int(location.get("declline", location["line"])),
+        line=int(location.get("declline", location.get("line", "1"))),
         has_comment=bool(text_of(node, "briefdescription") or text_of(node, "detaileddescription")),
         parameters=[text_of(parameter, "declname") for parameter in node.findall("param")],
         described_parameters={
@@ -47,7 +47,8 @@ def declaration_of(node: Element, name: str, is_member: bool, owner: Element) ->
             for parameter in item.findall(".//parametername")
             if text_of(item, "parameterdescription")
         },
-        takes_executor=first_type in ("Executor", "gpu", "cpu"),
+        # A deduction guide has no result type.
+        takes_executor=first_type == "Executor" and bool(text_of(node, "type")),
     )
 
 
@@ -68,9 +69,15 @@ def declarations_in(compound: Element) -> Iterator[Declaration]:
 
 
 def public_declarations(xml: Path) -> list[Declaration]:
+    """A header that declares anything public counts as a declaration too, of the kind "file"."""
     found: list[Declaration] = []
+    files = []
     for entry in ElementTree.parse(xml / "index.xml").findall("compound"):
         if entry.get("kind") not in ("page", "dir"):
             for compound in ElementTree.parse(xml / f"{entry.get('refid')}.xml").findall("compounddef"):
                 found += declarations_in(compound)
+                if entry.get("kind") == "file":
+                    files.append(declaration_of(compound, "@file", False, compound))
+    headers = {declaration.header for declaration in found}
+    found += [file for file in files if file.header in headers]
     return sorted(found, key=lambda declaration: (declaration.header, declaration.line))

@@ -29,12 +29,12 @@ faults_are_caught() {
   said "argument 'renamed' of command @param is not found"
 
   fails python3 .ci/docs/check_comments.py "$copy/site/xml"
-  for name in BARE_MACRO bare_{constant,alias,function,struct,enum} fine_options::bare_{member,method} \
+  for name in @file BARE_MACRO bare_{constant,alias,function,struct,enum} fine_options::bare_{member,method} \
     fine_enum::bare_value; do
     said " $name has no comment"
   done
   said "whole_array_call has no @param for output"
-  [[ $(grep -c ' has no ' "$out/said") == 10 ]]
+  [[ $(grep -c ' has no ' "$out/said") == 11 ]]
 
   fails python3 .ci/docs/check_listing.py "$copy/site/xml" "$copy/docs/reference.md"
   said "does not list bare_function with faults.hpp"

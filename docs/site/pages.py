@@ -17,15 +17,20 @@ TOKEN = re.compile(
     r"|(?P<lead>\]\(|^\[[^]]+\]: +|\b(?:src|href)=\")(?P<target>[^\s\")]+)",
     re.MULTILINE,
 )
+README = Path("README.md")
 PICTURES = (".png", ".jpg", ".gif", ".svg")
 LANGUAGES = {".cpp": "cpp", ".hpp": "cpp", ".cu": "cpp", ".cuh": "cpp", ".py": "py"}
 
 
+def is_public_header(path: Path) -> bool:
+    return path.is_relative_to("include") and "detail" not in path.parts and path.suffix in (".hpp", ".cuh")
+
+
 def label_of(path: Path) -> str:
     """The name of a file's page in the site, without .html."""
-    if path == Path("README.md"):
+    if path == README:
         return "index"
-    is_manual = path.parts[0] == "docs" and path.suffix == ".md"
+    is_manual = path.is_relative_to("docs") and path.suffix == ".md"
     name = path.relative_to("docs").with_suffix("") if is_manual else path
     return ("manual-" if is_manual else "source-") + re.sub(r"\W", "-", name.as_posix())
 
@@ -46,10 +51,10 @@ class Manual:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        paths = [root / "README.md", *sorted((root / "docs").rglob("*.md"))]
+        paths = [root / README, *sorted((root / "docs").rglob("*.md"))]
         self.texts = {path.relative_to(root): path.read_text(encoding="utf-8") for path in paths}
         self.anchors = {page: anchors_of(text) for page, text in self.texts.items()}
-        self.linked: list[Path] = [Path("README.md")]
+        self.linked: list[Path] = []
         self.problems: list[str] = []
 
     def address(self, page: Path, target: str) -> str:
@@ -62,11 +67,13 @@ class Manual:
             raise LookupError("there is no such file")
         if path in self.texts and anchor and anchor not in self.anchors[path]:
             raise LookupError("there is no such heading")
+        if page == README and path in self.linked:
+            self.linked.remove(path)  # Its last link counts, which is in its table of pages.
         if path not in self.linked:
             self.linked.append(path)
         if path.suffix in PICTURES:
             return path.as_posix()
-        if path.parts[0] == "include" and "detail" not in path.parts and path.suffix:
+        if is_public_header(path):
             return f"@ref {path.relative_to('include').as_posix()}"
         is_section = path in self.texts and anchor in self.anchors[path][1:]
         return f"{label_of(path)}.html" + (f"#{label_of(path)}-{anchor}" if is_section else "")
@@ -102,20 +109,21 @@ class Manual:
         return f"# %{path.as_posix()} {{#{label_of(path)}}}\n\n{fence}{{.{language}}}\n{body}\n{fence}\n"
 
     def write(self, folder: Path, site: Path) -> list[Path]:
-        """Writes the pages into `folder` and the pictures into `site`. Gives the pages in the order of their
-        first links, which is the order of the site's contents."""
+        """Writes the pages into `folder` and the pictures into `site`. Gives the pages in the order in which
+        they are linked, which is the order of the site's contents."""
         converted = {page: self.converted(page) for page in self.texts}
-        pages = {page: converted[page] for page in [*self.linked, *converted] if page in converted}
+        order = [README, *self.linked, *converted]
+        pages = {label_of(page): converted[page] for page in order if page in converted}
         contents = "# Linked source files {#sources}\n\nThe manual links to these files.\n\n"
-        for path in sorted(set(self.linked) - set(pages)):
+        for path in sorted(set(self.linked) - set(converted)):
             if path.suffix in PICTURES:
                 (site / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self.root / path, site / path)
-            elif not self.address(Path(), path.as_posix()).startswith("@ref"):
-                pages[Path(f"{label_of(path)}.md")] = self.listing(path)
+            elif not is_public_header(path):
+                pages[label_of(path)] = self.listing(path)
                 contents += f"- @subpage {label_of(path)}\n"
-        pages[Path("sources.md")] = contents
-        for page, text in pages.items():
-            (folder / page).parent.mkdir(parents=True, exist_ok=True)
-            (folder / page).write_text(text, encoding="utf-8")
-        return [folder / page for page in pages]
+        pages["sources"] = contents
+        folder.mkdir(parents=True)
+        for label, text in pages.items():
+            (folder / f"{label}.md").write_text(text, encoding="utf-8")
+        return [folder / f"{label}.md" for label in pages]

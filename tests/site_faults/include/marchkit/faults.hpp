@@ -1,6 +1,6 @@
 #pragma once
 
-// Each name that starts with "bare" lacks a comment on purpose.
+// This file, and each name that starts with "bare", lacks a comment for Doxygen on purpose.
 
 #define BARE_MACRO 1
 
