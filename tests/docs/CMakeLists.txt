@@ -7,12 +7,15 @@ add_library(doc_samples OBJECT)
 marchkit_sources(doc_samples samples.cu)
 target_include_directories(doc_samples PRIVATE ${FRAGMENTS})
 
-marchkit_program(network_step network_step.cu)
-target_include_directories(network_step PRIVATE ${FRAGMENTS})
-target_link_libraries(network_step PRIVATE marchkit_test_main)
-add_test(NAME network_step COMMAND network_step --test-suite-exclude=gpu)
-add_test(NAME network_step.gpu COMMAND network_step --test-suite=gpu)
-set_tests_properties(network_step.gpu PROPERTIES SKIP_RETURN_CODE 77)
+# These run their samples too.
+foreach(name network_step extension_samples)
+  marchkit_program(${name} ${name}.cu)
+  target_include_directories(${name} PRIVATE ${FRAGMENTS})
+  target_link_libraries(${name} PRIVATE marchkit_test_main)
+  add_test(NAME ${name} COMMAND ${name} --test-suite-exclude=gpu)
+  add_test(NAME ${name}.gpu COMMAND ${name} --test-suite=gpu)
+  set_tests_properties(${name}.gpu PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
 
 # The tutorial's programs check their own results. tests/examples runs the fourth, own_kernel.
 if(TARGET first_render)

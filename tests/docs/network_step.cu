@@ -9,7 +9,7 @@ namespace {
 using namespace marchkit;
 using testing::reals;
 
-#include "networks_1.inc"
+#include "networks_2.inc"
 
 constexpr int64_t capacity = 1024;
 constexpr int steps_per_ray = 50;
@@ -71,7 +71,7 @@ void check_steps(const Executor& ex) {
                           std::vector(count, vec3{1.0f, 0.0f, 0.0f}));
     const buffer target(ex, std::vector(count, wanted));
     sample_buffer samples(ex, count, capacity);
-#include "networks_2.inc"
+#include "networks_3.inc"
 
     REQUIRE(samples.report().samples == count * steps_per_ray);
     REQUIRE(rows == 512);

@@ -14,10 +14,17 @@ using points = span<vec3>;
 
 void my_network(points positions, const int32_t* count, floats density, points rgb = {});
 
-status lens_camera(cpu ex, const float* matrix, float k1, float k2, float p1, float p2, points origins,
-                   points directions) {
+void my_loss(points color, points grad_color);
+void my_network_backward(const int32_t* count, floats grad_density, points grad_rgb);
+
+void plain_training(cpu ex, const ray_batch& rays, uint64_t steps, points positions, floats density,
+                    points rgb, points color, points grad_color, floats grad_density, points grad_rgb) {
+#include "networks_1.inc"
+}
+
+void lens_camera(cpu ex, const float* matrix, float k1, float k2, float p1, float p2, points origins,
+                 points directions) {
 #include "cameras_1.inc"
-  return {};
 }
 
 void stored_cells(cpu ex, const ray_batch& rays, const grid_view& grid, sample_buffer<cpu>& samples,
@@ -43,12 +50,6 @@ void window_of_values(cpu ex, const volume_view<int16_t>& scan) {
 #include "volumes_2.inc"
 }
 
-void fitted_volume(cpu ex, const ray_batch& rays, const grid_view& grid, const volume_view<float>& density,
-                   span<uint64_t> words, const render_options& options, points grad_color,
-                   floats grad_voxels) {
-#include "compositing_1.inc"
-}
-
 void isosurface(cpu ex, const ray_batch& rays, const grid_view& grid, const volume_view<int16_t>& scan,
                 floats t) {
 #include "surfaces_1.inc"
@@ -61,7 +62,7 @@ void shadows(cpu ex, const ray_batch& rays, const volume_view<float>& voxels, ui
 
 void stored_candidates(cpu ex, const ray_batch& rays, const majorant_grid& majorants,
                        const tracking_options& options, sample_buffer<cpu>& samples, points positions,
-                       floats rates, floats draws, floats density, const tracking_outputs& output,
+                       floats rates, floats density, const tracking_outputs& output,
                        workspace<cpu>& scratch) {
 #include "tracking_2.inc"
 }
@@ -73,7 +74,7 @@ void two_objects(cpu ex, const packed_samples& a, const packed_samples& b, span<
 
 void pruned_in_rounds(cpu ex, const ray_batch& rays, sample_buffer<cpu>& samples, sample_buffer<cpu>& kept,
                       points positions, floats raw, workspace<cpu>& scratch) {
-#include "networks_3.inc"
+#include "networks_4.inc"
 }
 
 #if defined(__CUDACC__)
@@ -81,7 +82,7 @@ void* framework_allocate(size_t bytes);
 void framework_free(void* memory);
 
 status own_allocator(cudaStream_t stream) {
-#include "cuda_1.inc"
+#include "extending_5.inc"
   return ex.synchronize();
 }
 
@@ -91,7 +92,7 @@ status checking_mode(cudaStream_t stream) {
 }
 
 status plain_edges(cudaStream_t stream) {
-#include "concepts_1.inc"
+#include "cuda_1.inc"
   return ex.synchronize();
 }
 #endif
@@ -114,7 +115,7 @@ void update_in_two_calls(cpu ex, density_grid<cpu>& grid, const grid_update_opti
 void resumable_render(cpu ex, const ray_batch& rays, density_grid<cpu>& grid, march_options options,
                       int64_t capacity, points positions, floats density, points rgb, vec3 background,
                       workspace<cpu>& scratch) {
-#include "grids_3.inc"
+#include "resumable_1.inc"
 }
 
 status packed_resampling(cpu ex, const intervals& samples, floats weights, span<int32_t> counts,
@@ -129,11 +130,20 @@ enum nccl_type { ncclFloat };
 void ncclAllGather(const void* from, void* to, size_t count, nccl_type type, void* comm, void* stream);
 void my_network(const vec3* positions, int64_t rows, float* density);
 
+void shared_update(cpu ex, density_grid<cpu>& grid, const grid_update_options& options,
+                   const grid_points& drawn, points positions, span<int32_t> cells, span<int32_t> count,
+                   floats density, int64_t rank, int64_t share, void* comm, void* stream,
+                   workspace<cpu>& scratch) {
+#include "grids_3.inc"
+}
+
+#if __has_include("pytorch_1.inc")
 void shared_update(cpu ex, density_grid<cpu>& grid, const grid_update_options& options, points positions,
                    span<int32_t> cells, span<int32_t> count, floats density, int64_t rank, int64_t share,
                    void* comm, void* stream, workspace<cpu>& scratch) {
 #include "pytorch_1.inc"
 }
+#endif
 
 struct level_network {
   void forward(const ray_bins& bins, floats density);
