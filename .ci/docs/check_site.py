@@ -24,7 +24,7 @@ class Page(HTMLParser):
 def problems(site: Path) -> Iterator[str]:
     pages = {name: Page(site / name) for name in {"index.html", *(path.name for path in site.glob("*.html"))}}
     for name, page in sorted(pages.items()):
-        if re.search(r"(marchkit_1_1|_2)detail", name):
+        if re.match(r"(struct|class|namespace)detail", name):
             yield f"{name} describes something private"
         for link in sorted(page.links):
             address = urlsplit(link)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 @dataclass
 class Declaration:
-    name: str  # Without marchkit::
+    name: str  # Within namespace marchkit
     kind: str  # Doxygen's word, such as struct, function, variable, enumvalue or define
     is_member: bool
     header: str  # Within include/marchkit
@@ -34,7 +34,7 @@ def declaration_of(node: Element, name: str, is_member: bool, owner: Element) ->
     items = node.findall(".//parameterlist[@kind='param']/parameteritem")
     first_type = text_of(node, "param[1]/type").removeprefix("const ").strip(" &")
     return Declaration(
-        name=name.removeprefix("marchkit::"),
+        name=name,
         kind=node.get("kind", node.tag),
         is_member=is_member,
         header=location.get("declfile", location["file"]).removeprefix("marchkit/"),

@@ -43,7 +43,7 @@ faults_are_caught() {
   said "lists fine_options, which other.hpp does not declare"
   said "shows misnamed.hpp, but links to other.hpp"
 
-  echo '<a href="gone.html"></a><a href="#gone"></a>' > "$copy/site/html/structmarchkit_1_1detail_1_1x.html"
+  echo '<a href="gone.html"></a><a href="#gone"></a>' > "$copy/site/html/structdetail_1_1x.html"
   fails python3 .ci/docs/check_site.py "$copy/site/html"
   said "links to gone.html, but there is no such file"
   said "links to #gone, but there is no such anchor"

@@ -14,6 +14,7 @@
     <includes visible="yes"/>
     <detaileddescription visible="yes" title="Description"/>
     <memberdecl>
+      <nestedclasses visible="yes" title="Nested types"/>
       <publictypes visible="no"/>
       <publicmethods visible="no"/>
       <publicstaticmethods visible="no"/>
@@ -26,6 +27,7 @@
     <memberdef>
       <variables visible="yes" title="Members"/>
       <typedefs visible="yes" title="Types"/>
+      <enums visible="yes" title="Enumerations"/>
       <constructors visible="yes" title="Constructors"/>
       <functions visible="yes" title="Functions"/>
       <related visible="yes" title="Friends"/>
@@ -33,16 +35,26 @@
     <allmemberslink visible="no"/>
   </class>
 
+  <!-- Every kind of name is here, since Doxygen would put a missing one in the wrong place. -->
   <file>
     <briefdescription visible="no"/>
     <detaileddescription visible="yes" title="Description"/>
     <memberdecl>
       <classes visible="yes" title="Types"/>
       <namespaces visible="no"/>
+      <defines visible="yes" title="Macros"/>
+      <typedefs visible="yes" title="Aliases"/>
+      <enums visible="yes" title="Enumerations"/>
       <functions visible="yes" title="Functions"/>
+      <variables visible="yes" title="Constants"/>
+      <membergroups visible="yes"/>
     </memberdecl>
     <memberdef>
+      <defines visible="yes" title="Each macro"/>
+      <typedefs visible="yes" title="Each alias"/>
+      <enums visible="yes" title="Each enumeration"/>
       <functions visible="yes" title="Each function"/>
+      <variables visible="yes" title="Each constant"/>
     </memberdef>
   </file>
 </doxygenlayout>

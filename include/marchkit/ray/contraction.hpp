@@ -14,7 +14,7 @@ enum class contraction_kind {
   box,     ///< `u` itself, so points outside the box fall outside the unit cube.
   tanh,    ///< `tanh(u - 1/2) / 2 + 1/2`, on each axis.
   sphere,  ///< `w / 4 + 1/2`. With `n` the length of `v`, `w` is `v` if `n <= 1`, else `(2 - 1/n) v / n`.
-  cube,    ///< As `sphere`, but `n` is the largest magnitude among the components of `v`.
+  cube,    ///< The same, but `n` is the largest magnitude among the components of `v`.
 };
 
 /// A point, or the lack of one. A default one is no point.

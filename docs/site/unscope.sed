@@ -1,0 +1,3 @@
+# Takes a header's declarations out of namespace marchkit, for Doxygen alone.
+s/^namespace marchkit {/extern "C++" {/
+s/^namespace marchkit::/namespace /
