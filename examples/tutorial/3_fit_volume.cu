@@ -112,8 +112,7 @@ bool run(Executor ex, const char* device) {
   options.march.step = 0.08f;
   options.early_stop_eps = 0.01f;
   options.background = vec3(0.05f, 0.06f, 0.11f);
-  const auto draw = [&](const ray_batch& rays, const auto& subject, span<vec3> color,
-                        span<float> opacity = {}) {
+  const auto draw = [&](const ray_batch& rays, const auto& subject, span<vec3> color, span<float> opacity) {
     render_outputs output;
     output.color = color;
     output.opacity = opacity;
@@ -123,7 +122,7 @@ bool run(Executor ex, const char* device) {
   // The fit is scored from a place where no training camera stands.
   const ray_buffer test_rays(ex, looking_from(0.5f, 0.35f, test_side));
   auto test_color = make_buffer<vec3>(ex, test_rays.size());
-  draw(test_rays, toadstool{}, test_color);
+  draw(test_rays, toadstool{}, test_color, {});
   const picture truth = test_color.to_host();
   std::vector<picture> panels;
 
@@ -152,7 +151,7 @@ bool run(Executor ex, const char* device) {
     check(ex.for_each(values.size(), update));
 
     if (step == 3 || step == 12 || step == steps) {
-      draw(test_rays, field, test_color);
+      draw(test_rays, field, test_color, {});
       panels.push_back(test_color.to_host());
       std::printf("After %3d steps the test view scores %.1f dB.\n", step, psnr(panels.back(), truth));
     }
