@@ -62,8 +62,8 @@ status march_chunk(const Executor& executor, const ray_batch& rays, const Grid& 
   detail::arguments check(executor);
   detail::scratch_arena arena;
   check.exactly("rays.origins", rays.origins, state.rays());
-  check.require(options.max_samples_per_ray >= 1 && options.max_samples_per_ray <= samples.capacity(),
-                "options.max_samples_per_ray",
+  const bool chunk_fits = options.max_samples_per_ray <= samples.capacity() || state.rays() == 0;
+  check.require(options.max_samples_per_ray >= 1 && chunk_fits, "options.max_samples_per_ray",
                 "is the size of a chunk, and must be between 1 and the capacity");
   MARCHKIT_TRY(check.scratch(scratch, detail::march_chunk_scratch_bytes(slots), arena).result());
   const detail::live_selection selection{state, arena.take<int32_t>(slots)};

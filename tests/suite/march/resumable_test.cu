@@ -144,7 +144,7 @@ BACKEND_TEST("resumable marching takes no rays, and refuses bad arguments") {
   auto scratch = on.template allocate<uint8_t>(mk::resumable_scratch_bytes(4, 16));
   auto density = on.template allocate<float>(16);
   auto color = on.template allocate<mk::vec3>(16);
-  mk::resumable_batch none(on.executor, 0, 16), four(on.executor, 4, 16), gray(on.executor, 4, 16, 1);
+  mk::resumable_batch none(on.executor, 0, 0), four(on.executor, 4, 16), gray(on.executor, 4, 16, 1);
   const auto march = [&](const mk::ray_batch& rays, auto& batch, int chunk) {
     mk::march_options options{0.25f};
     options.max_samples_per_ray = chunk;
