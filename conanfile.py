@@ -23,8 +23,7 @@ class MarchkitRecipe(ConanFile):
         self.version = ".".join(re.findall(r"#define MARCHKIT_VERSION_\w+ (\d+)", header))
 
     def validate(self) -> None:
-        if self.settings.get_safe("compiler.cppstd"):
-            check_min_cppstd(self, 17)
+        check_min_cppstd(self, 17)
 
     def package_id(self) -> None:
         self.info.clear()

@@ -8,13 +8,6 @@
 #include "detail/composite/visibility.hpp"
 
 namespace marchkit {
-namespace detail {
-
-/// A source's gradient is in float if the caller's array is, and otherwise in the source's own type.
-template <class Source, class Array>
-using source_gradient = conditional<converts_to<Array, view<float>>, float, typename Source::element_type>;
-
-}  // namespace detail
 
 /// Says which samples are visible: those that pass both thresholds.
 struct visibility_options {

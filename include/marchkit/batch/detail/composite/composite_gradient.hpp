@@ -322,4 +322,8 @@ status run_composite_backward(const Executor& executor, const intervals& samples
   return run_segments(executor, check, samples.layout, operation{op}, scratch);
 }
 
+/// A source's gradient is in float if the caller's array is, and otherwise in the source's own type.
+template <class Source, class Array>
+using source_gradient = conditional<converts_to<Array, view<float>>, float, typename Source::element_type>;
+
 }  // namespace marchkit::detail
