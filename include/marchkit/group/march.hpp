@@ -64,7 +64,7 @@ template <class Group, class Grid, class Visitor>
 MARCHKIT_INLINE marched group_march(const Group& group, const ray& r, const Grid& grid,
                                     const march_options& options, Visitor&& visit, int64_t index = 0) {
   const detail::stepping s(options);
-  const auto& scene = detail::unowned<Grid>::of(grid);
+  const detail::read_only<Grid>& scene = detail::unowned<Grid>::of(grid);
   return detail::group_walk(detail::lanes_of(group), detail::plan_unchecked(r, scene, options, s, index),
                             scene, s, options.max_samples_per_ray, visit);
 }

@@ -54,6 +54,10 @@ struct unowned<Grid, true> {
   MARCHKIT_INLINE static grid_view of(const Grid& /*grid*/) { return {}; }
 };
 
+/// The fast paths know only grid_view, and a grid that is not const gives a mutable view.
+template <class Grid>
+using read_only = conditional<is_same<Grid, mutable_grid_view>, grid_view, typename unowned<Grid>::type>;
+
 template <class Grid, class = void>
 inline constexpr bool is_grid = false;
 template <class Grid>

@@ -140,11 +140,7 @@ class grid_geometry {
   MARCHKIT_INLINE bool any_cells_between(vec3 a, vec3 b, Test test) const {
     const vec3 lo = detail::lower(a, b), hi = detail::upper(a, b);
     if (is_plain()) return test(0, cell_in_first_level(lo), cell_in_first_level(hi));
-    if (contracted()) {
-      if (!detail::is_finite(a) || !detail::is_finite(b)) return true;
-      const box image = map_.image_of_segment(a, b);
-      return test(0, cell_of_unit(image.lo), cell_of_unit(image.hi));
-    }
+    if (contracted()) return any_contracted_cells_between(a, b, test);
     const vec3 low = centered(lo), high = centered(hi);
     const int last = level_at(fmaxf(detail::max_norm(low), detail::max_norm(high)));
     int level = level_at(detail::max_norm(detail::upper(detail::upper(low, -high), vec3())));
@@ -157,6 +153,13 @@ class grid_geometry {
 
  private:
   friend struct detail::grid_access;
+
+  template <class Test>
+  MARCHKIT_INLINE bool any_contracted_cells_between(vec3 a, vec3 b, Test test) const {
+    if (!detail::is_finite(a) || !detail::is_finite(b)) return true;
+    const box image = map_.image_of_segment(a, b);
+    return test(0, cell_of_unit(image.lo), cell_of_unit(image.hi));
+  }
 
   /// a / b rounded up (+1) or down (-1), for positive a and b.
   MARCHKIT_INLINE static float directed_quotient(float a, float b, int direction) {

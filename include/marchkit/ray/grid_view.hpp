@@ -131,9 +131,10 @@ struct detail::grid_access {
     return found;
   }
 
-  /// As may_be_occupied(), but it looks at the cells themselves once they are at most two a side.
+  /// As may_be_occupied(), for a contracted grid. It looks at the cells themselves once they are at most two
+  /// a side.
   MARCHKIT_INLINE static bool may_be_occupied_closely(const grid_view& grid, vec3 a, vec3 b) {
-    return grid.geometry_.any_cells_between(a, b, [&grid](int level, ivec3 lo, ivec3 hi) {
+    return grid.geometry_.any_contracted_cells_between(a, b, [&grid](int level, ivec3 lo, ivec3 hi) {
       if (greater(greater(hi.x - lo.x, hi.y - lo.y), hi.z - lo.z) > 1)
         return any_block_occupied(grid.storage_, grid.words_.data(), level, lo, hi);
       bool found = false;

@@ -9,6 +9,7 @@ namespace marchkit::detail {
 /// log2(1 + x) for x in [0, 16], with the same bits on every machine.
 MARCHKIT_INLINE double log2_of_one_plus(double x) {
   double whole = 0.0;
+  MARCHKIT_NO_UNROLL  // Ordinary cones never enter it.
   for (int i = 0; i < 5 && x > 0.5; ++i) {
     x = 0.5 * (x - 1.0);
     whole += 1.0;

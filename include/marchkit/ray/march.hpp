@@ -57,8 +57,8 @@ class ray_marcher {
   MARCHKIT_INLINE ray_marcher(const ray& r, const Grid& grid, const march_options& options, int64_t index)
       : grid_(grid),
         stepping_(options),
-        plan_(detail::plan_unchecked</*Trims=*/false>(r, grid, options, stepping_, index)),
-        jumper_(r.direction, grid),
+        plan_(detail::plan_unchecked</*Trims=*/false>(r, grid_, options, stepping_, index)),
+        jumper_(r.direction, grid_),
         step_(plan_.steps.k_begin),
         allowance_(options.max_samples_per_ray) {}
 
@@ -90,7 +90,7 @@ class ray_marcher {
 
  private:
   MARCHKIT_INLINE int find_sample(sample& found) const {
-    if constexpr (detail::is_same<Grid, grid_view>) {
+    if constexpr (detail::is_same<detail::read_only<Grid>, grid_view>) {
       // The commonest case gets a loop without the others' branches.
       if (stepping_.uniform() && grid_.geometry().is_plain())
         return jumper_.jump_to_sample(plan_.steps, detail::grid_access::as_plain(grid_),
@@ -101,7 +101,7 @@ class ray_marcher {
     return detail::cull_to_sample(plan_.steps, grid_, stepping_, step_, found);
   }
 
-  Grid grid_;
+  detail::read_only<Grid> grid_;
   detail::stepping stepping_;
   detail::planned_path plan_;
   detail::step_jumper jumper_;

@@ -166,13 +166,18 @@ TEST_CASE("any capacity gives a prefix, and splitting a batch changes no sample"
 
 TEST_CASE("march_ray, group_march and march agree" * doctest::test_suite("cpu")) {
   for_each_scene(3, [](const hostile_scene& scene, const mk::grid_view& grid, const packed& whole) {
-    packed by_thread;
-    for (int ray = 0; ray < whole.rays(); ++ray) {
-      auto marcher = mk::march_ray(scene.rays[ray], grid, scene.options, ray);
-      for (const mk::sample& s : marcher) by_thread.add(s.t_start, s.t_end);
-      tally(marcher.ending(), by_thread);
-    }
-    CHECK(by_thread == whole);
+    const auto march_by_threads = [&](const auto& view) {
+      packed found;
+      for (int ray = 0; ray < whole.rays(); ++ray) {
+        auto marcher = mk::march_ray(scene.rays[ray], view, scene.options, ray);
+        for (const mk::sample& s : marcher) found.add(s.t_start, s.t_end);
+        tally(marcher.ending(), found);
+      }
+      return found;
+    };
+    std::vector<uint64_t> words(grid.words().begin(), grid.words().end());
+    CHECK(march_by_threads(grid) == whole);
+    CHECK(march_by_threads(mk::mutable_grid_view(grid.shape(), words)) == whole);
     CHECK(march_by_groups<mk::cpu>(scene, grid) == whole);
   });
 }

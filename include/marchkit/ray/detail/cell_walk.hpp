@@ -28,8 +28,7 @@ struct every_cell {
 /// What a walk holds for a grid argument.
 template <class Grid>
 using walked_grid =
-    conditional<is_same<Grid, grid_shape> || is_same<Grid, grid_geometry>, every_cell,
-                conditional<is_same<Grid, mutable_grid_view>, grid_view, typename unowned<Grid>::type>>;
+    conditional<is_same<Grid, grid_shape> || is_same<Grid, grid_geometry>, every_cell, read_only<Grid>>;
 
 template <class Grid>
 MARCHKIT_INLINE walked_grid<Grid> as_walked(const Grid& grid) {

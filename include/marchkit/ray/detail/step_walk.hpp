@@ -104,8 +104,9 @@ class step_jumper {
   int octant_ = 0;
 };
 
-/// As step_jumper::jump_to_sample(), for any grid. From the start of a leg it tries the longest stretch that
-/// k is a multiple of, and then halves of that. So an endless ray ends soon once only empty cells remain.
+/// As step_jumper::jump_to_sample(), for a grid without reaches. From the start of a leg it tries the longest
+/// stretch that k is a multiple of, and then halves of that. So an endless ray ends soon once only empty
+/// cells remain.
 template <class Grid>
 MARCHKIT_INLINE int cull_to_sample(const path& p, const Grid& grid, const stepping& s, int k, sample& found) {
   while (k < p.k_end) {
