@@ -21,7 +21,10 @@ inline status usable_on(int device, const char* name, const void* pointer,
 }
 
 template <class Tag>
-struct inspector<tagged_gpu<Tag>> {
+void derives_from_gpu(const tagged_gpu<Tag>& executor);
+
+template <class Executor>
+struct inspector<Executor, decltype(derives_from_gpu(declval<const Executor&>()))> {
   static status memory(const char* name, const void* pointer) {
     int device = 0;
     cudaPointerAttributes found{};
@@ -30,7 +33,7 @@ struct inspector<tagged_gpu<Tag>> {
     return usable_on(device, name, pointer, found);
   }
 
-  static status can_read(const tagged_gpu<Tag>& executor, const char* name) {
+  static status can_read(const Executor& executor, const char* name) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     MARCHKIT_TRY(cuda_status(cudaStreamIsCapturing(executor.stream(), &capture), "cudaStreamIsCapturing"));
     if (capture == cudaStreamCaptureStatusNone) return {};

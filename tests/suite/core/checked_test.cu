@@ -86,6 +86,13 @@ GPU_TEST_IN("gpu", "checking mode names host memory given to the GPU") {
   CHECK(host_indices == std::vector<int32_t>{7, 7});
 }
 
+GPU_TEST_IN("gpu", "checking mode wraps an executor that derives from gpu") {
+  struct own_gpu : mk::gpu {};
+  const mk::checked executor{own_gpu{}};
+  std::vector<int32_t> on_host(2);
+  CHECK(says(mk::ray_indices_from_offsets(executor, mk::segments::dense(2, 1), on_host), "is host memory"));
+}
+
 GPU_TEST_IN("gpu", "checking mode passes pinned and managed memory") {
   const mk::checked executor{gpu_backend(false).executor};
   int32_t *pinned = nullptr, *managed = nullptr;

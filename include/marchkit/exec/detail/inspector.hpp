@@ -5,7 +5,7 @@
 namespace marchkit::detail {
 
 /// What only a kind of executor knows about its memory. checked.cuh has the GPU's.
-template <class Executor>
+template <class Executor, class = void>
 struct inspector {
   static_assert(std::is_base_of_v<cpu, Executor>,
                 "marchkit: to check a GPU executor, include <marchkit/exec/checked.cuh>.");
