@@ -17,7 +17,6 @@ class Row:
     name: str
     peer: str
     peer_us: float
-    target_us: float
     our_us: float
     floor_us: float
 
@@ -39,7 +38,6 @@ def read_rows(run: Path) -> list[Row]:
             peer["benchmark"],
             peer["peer"],
             float(peer["peer_us"]),
-            float(peer["target_us"]),
             ours[peer["benchmark"]]["real_time"],
             ours[peer["benchmark"]]["floor_us"],
         )

@@ -34,9 +34,8 @@ def cells_of(line: str) -> list[str]:
 
 
 def peer_line(row: Row) -> list[str]:
-    target = f"{row.target_us:g}" + ("" if row.our_us <= row.target_us else ", missed")
     ours, ratio = f"**{rounded(row.our_us)}**", f"{row.peer_us / row.our_us:.1f}×"
-    return [row.name, ours, f"{row.floor_us:.0f}", target, f"{row.peer_us:,g}", row.peer, ratio]
+    return [row.name, ours, f"{row.floor_us:.0f}", f"{row.peer_us:,g}", row.peer, ratio]
 
 
 def headline(row: Row) -> list[str]:

@@ -137,14 +137,6 @@ void shared_update(cpu ex, density_grid<cpu>& grid, const grid_update_options& o
 #include "grids_3.inc"
 }
 
-#if __has_include("pytorch_1.inc")
-void shared_update(cpu ex, density_grid<cpu>& grid, const grid_update_options& options, points positions,
-                   span<int32_t> cells, span<int32_t> count, floats density, int64_t rank, int64_t share,
-                   void* comm, void* stream, workspace<cpu>& scratch) {
-#include "pytorch_1.inc"
-}
-#endif
-
 struct level_network {
   void forward(const ray_bins& bins, floats density);
   void backward(floats grad_density);
