@@ -14,5 +14,10 @@ for file in "${files[@]}"; do
   if [[ $file == *.cu ]] && grep -qE '__CUDACC__|__global__|\.cuh[>"]' "$file" || [[ $file == examples/*.cu ]]; then
     mode=("${clang_cuda_flags[@]}" --cuda-host-only)
   fi
+  # The library is half of each file's time, so it is checked only through the rest, every_algorithm.cu among them.
+  case $file in
+    */thrust_test.cu) ;;
+    tests/suite/* | tests/reference/* | bench/* | examples/pytorch/*) mode+=(-isystem include) ;;
+  esac
   check "$file" clang-tidy-22 --quiet "$file" -- "${mode[@]}" "${flags[@]}"
 done

@@ -15,3 +15,10 @@ set_tests_properties(suite.warp-slices PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=p
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
   set_source_files_properties(core/lambda_test.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
 endif()
+
+# A quick build optimises host code only in the files that run long enough to repay it.
+if(NOT MARCHKIT_OPTIMISE_KERNELS)
+  string(REPLACE "-O1" "-Xcompiler=-Og" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+  list(FILTER sources INCLUDE REGEX "(_property|/depth|/march|/march_cells|/batch_size|/accumulate|/distortion)_test")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+endif()
