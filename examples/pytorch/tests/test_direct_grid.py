@@ -34,6 +34,16 @@ def test_each_kind_follows_a_field(device, options, reach):
     assert span(grid) == pytest.approx([-0.6, 0.6], abs=0.16) and grid.updates == 3
 
 
+@pytest.mark.parametrize(("contraction", "start"), [("cube", 2), ("tanh", math.log(7)), ("sphere", None)])
+def test_where_a_contraction_reaches_the_corner_cell(device, contraction, start):
+    grid, cells = mk.Grid(BOX, 8, contraction=contraction), torch.zeros((1, 8, 8, 8), dtype=torch.bool)
+    cells[0, 7, 7, 7] = True
+    grid.build(cells)
+    samples = mk.march(mk.Rays(torch.zeros(1, 3), torch.ones(1, 3), t_max=9), grid, 1000, step=0.01)
+    found = samples.t_starts[0].item() if samples.report.samples else None
+    assert found == pytest.approx(start, abs=0.011)
+
+
 def test_update_rule(device):
     grid = mk.Grid(BOX, [2, 1, 1])
     grid.update(lambda x: mk.activated(x[:, 0] * 0, "exp", math.log(4)), warming_up=True, scale=0.25)

@@ -15,7 +15,7 @@ from .._native import scratch
 from .sources import Activated, split
 
 # In the order of marchkit::contraction_kind.
-CONTRACTIONS = ("box", "tanh", "sphere")
+CONTRACTIONS = ("box", "tanh", "sphere", "cube")
 _STATE_VERSION = 1
 
 
@@ -23,8 +23,8 @@ class Grid(torch.nn.Module):
     """Which cells to sample, and the running values from which update() decides that.
 
     `box` is the minimum corner, then the maximum. Level l of `levels` covers it scaled by 2**l about its
-    centre. A `contraction` of "sphere" or "tanh" maps all of space into one level. The grid starts full or
-    empty.
+    centre. A `contraction` of "sphere", "cube" or "tanh" maps all of space into one level. The grid starts
+    full or empty.
     """
 
     # A pickle names the class by this, which must outlast the package's private layout.
