@@ -90,8 +90,6 @@ TEST_CASE("an algorithm's work runs on the threads of the manual's executor") {
   CHECK(distinct.count(std::this_thread::get_id()) == 0);
 }
 
-#if defined(__CUDACC__)
 GPU_TEST_IN("gpu", "the manual's group functor sums the chords on the GPU") {
-  check_lengths(testing::gpu_backend(false).executor);
+  TESTING_ON_GPU(check_lengths(testing::gpu_backend(false).executor));
 }
-#endif

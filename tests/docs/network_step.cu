@@ -96,8 +96,6 @@ void check_steps(const Executor& ex) {
 
 TEST_CASE("the manual's training step gives the loss's gradients") { check_steps(cpu{}); }
 
-#if defined(__CUDACC__)
 GPU_TEST_IN("gpu", "the manual's training step gives the loss's gradients on the GPU") {
-  check_steps(testing::gpu_backend(false).executor);
+  TESTING_ON_GPU(check_steps(testing::gpu_backend(false).executor));
 }
-#endif
