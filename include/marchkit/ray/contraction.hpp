@@ -40,9 +40,9 @@ class contraction {
 
   /// Maps a point to unit coordinates. They lie in the unit cube for every kind but `contraction_kind::box`.
   MARCHKIT_INLINE vec3 to_unit(vec3 x) const {
-    if (kind_ == contraction_kind::box) return detail::divide_exact(x - bounds_.lo, bounds_.size());
+    if (kind_ == contraction_kind::box) return in_box(x);
     const vec3 v = centered(x);
-    if (kind_ == contraction_kind::tanh) return {sigmoid(v.x), sigmoid(v.y), sigmoid(v.z)};
+    if (kind_ == contraction_kind::tanh) return sigmoids(v);
     const float n = norm(v);
     const float inverse = detail::reciprocal_exact(fmaxf(n, 1.0f));
     const float scale = detail::multiply_exact(detail::fma_exact(inverse, -0.25f, 0.5f), inverse);
@@ -103,10 +103,15 @@ class contraction {
   /// A box that holds `to_unit(x)` for every `x` on the line from `a` to `b`, rounding included.
   MARCHKIT_INLINE box image_of_segment(vec3 a, vec3 b) const {
     box image;
-    if (kind_ == contraction_kind::box || kind_ == contraction_kind::tanh) {
-      image = spanned(to_unit(a), to_unit(b));
+    const vec3 from = centered(a), to = centered(b);
+    if (kind_ == contraction_kind::box) {
+      image = spanned(in_box(a), in_box(b));
+    } else if (kind_ == contraction_kind::tanh) {
+      MARCHKIT_NO_UNROLL  // So that a kernel holds three sigmoids here, and not six.
+      for (int end = 0; end < 2; ++end) image = {image.hi, sigmoids(end == 0 ? from : to)};
+      image = spanned(image.lo, image.hi);
     } else {
-      const box w = radial_image(centered(a), centered(b));
+      const box w = radial_image(from, to);
       image = {w.lo * 0.25f + vec3(0.5f), w.hi * 0.25f + vec3(0.5f)};
     }
     // Far from the origin, floats are coarse compared with a small box.
@@ -117,6 +122,8 @@ class contraction {
 
  private:
   static constexpr float far_away = 1e18f;  // Its square is still finite.
+
+  MARCHKIT_INLINE vec3 in_box(vec3 x) const { return detail::divide_exact(x - bounds_.lo, bounds_.size()); }
 
   /// v, shortened along its direction if its square would overflow.
   MARCHKIT_INLINE vec3 centered(vec3 x) const {
@@ -139,6 +146,7 @@ class contraction {
                ? v
                : detail::reciprocal_exact(1.0f + detail::exp2_of_product(x, 1.44269502f, 1.92596303e-8f));
   }
+  MARCHKIT_INLINE static vec3 sigmoids(vec3 v) { return {sigmoid(v.x), sigmoid(v.y), sigmoid(v.z)}; }
   MARCHKIT_INLINE static float logit(float u) { return logf(u / (1.0f - u)); }
 
   MARCHKIT_INLINE static vec3 largest_axis(vec3 v) {

@@ -95,10 +95,8 @@ class ray_marcher {
       if (stepping_.uniform() && grid_.geometry().is_plain())
         return jumper_.jump_to_sample(plan_.steps, detail::grid_access::as_plain(grid_),
                                       stepping_.as_uniform(), step_, found);
-      if (detail::has_reaches(grid_))
-        return jumper_.jump_to_sample(plan_.steps, grid_, stepping_, step_, found);
     }
-    return detail::cull_to_sample(plan_.steps, grid_, stepping_, step_, found);
+    return detail::pass_to_sample(plan_.steps, grid_, stepping_, jumper_, step_, found);
   }
 
   detail::read_only<Grid> grid_;

@@ -104,23 +104,37 @@ class step_jumper {
   int octant_ = 0;
 };
 
-/// As step_jumper::jump_to_sample(), for a grid without reaches. From the start of a leg it tries the longest
-/// stretch that k is a multiple of, and then halves of that. So an endless ray ends soon once only empty
-/// cells remain.
+/// As step_jumper::empty_steps(), for step k on a grid without reaches. From the start of a leg it tries the
+/// longest stretch that k is a multiple of, and then halves of that. So an endless ray ends soon once only
+/// empty cells remain.
 template <class Grid>
-MARCHKIT_INLINE int cull_to_sample(const path& p, const Grid& grid, const stepping& s, int k, sample& found) {
+MARCHKIT_INLINE int culled_steps([[maybe_unused]] const path& p, const Grid& grid,
+                                 [[maybe_unused]] const stepping& s, [[maybe_unused]] int k, vec3 position) {
+  if (grid.occupied(position)) return 0;
+  if constexpr (can_skip<Grid>) {
+    MARCHKIT_NO_UNROLL
+    for (int steps = k & -k; steps >= leg_steps; steps /= 2) {
+      const vec3 end = p.at(p.edges.edge(s, static_cast<float>(lesser(k + steps, p.k_end))));
+      if (!may_be_occupied_closely(grid, position, end)) return steps;
+    }
+  }
+  return 1;
+}
+
+/// As step_jumper::jump_to_sample(), for any grid.
+template <class Grid>
+MARCHKIT_INLINE int pass_to_sample(const path& p, const Grid& grid, const stepping& s,
+                                   [[maybe_unused]] const step_jumper& jumper, int k, sample& found) {
   while (k < p.k_end) {
     found = p.sample_at(s, k);
-    if (grid.occupied(found.position)) break;
-    int steps = 0;
-    if constexpr (can_skip<Grid>) {
-      MARCHKIT_NO_UNROLL
-      for (steps = k & -k; steps >= leg_steps; steps /= 2) {
-        const vec3 end = p.at(p.edges.edge(s, static_cast<float>(lesser(k + steps, p.k_end))));
-        if (!may_be_occupied_closely(grid, found.position, end)) break;
-      }
+    int empty = 0;
+    if (!has_reaches(grid)) {
+      empty = culled_steps(p, grid, s, k, found.position);
+    } else if constexpr (is_same<Grid, grid_view>) {
+      empty = jumper.empty_steps(grid, s, found);
     }
-    k += steps >= leg_steps ? steps : 1;
+    if (empty == 0) break;
+    k += empty;
   }
   return k;
 }
