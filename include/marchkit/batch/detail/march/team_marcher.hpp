@@ -53,6 +53,10 @@ struct team_marcher {
   Teams teams;
   ray_deal deal;
 
+  /// A whole warp passes 32 steps in any case, so it looks for a jump only once none of them is a sample.
+  /// That saves instructions and registers.
+  static constexpr bool jumps_lazily = is_same<Grid, plain_grid> && is_same<Teams, lane_teams<32>>;
+
   /// What a lane knows of the ray that it clipped.
   struct clipped_ray {
     int ray;
@@ -92,10 +96,20 @@ struct team_marcher {
     // Test a step in each lane, and go on from the last lane's.
     const int k = at.k + teams.rank(group);
     const sample step = p.sample_at(task.steps(), k);
-    const int empty = empty_steps<Group>(queued.jumper, grid, step, k < p.k_end);
-    at.k = lesser(teams.from_last(group, k + greater(empty, 1)), p.k_end);
+    int empty = 0;
+    if constexpr (jumps_lazily) {
+      empty = grid.occupied(grid_cell{0, grid.geometry().cell_in_first_level(step.position)}) ? 0 : 1;
+    } else {
+      empty = empty_steps<Group>(queued.jumper, grid, step, k < p.k_end);
+    }
     bool present = empty == 0 && k < p.k_end;
     const uint32_t all_found = group.ballot(present);
+    if (jumps_lazily && all_found != 0) {
+      at.k = lesser(at.k + teams.size(), p.k_end);
+    } else {
+      if constexpr (jumps_lazily) empty = queued.jumper.empty_steps(grid, task.steps(), step);
+      at.k = lesser(teams.from_last(group, k + greater(empty, 1)), p.k_end);
+    }
     if (all_found == 0) return false;
     if (task.sample_cap < limits::steps_per_ray) {
       const uint32_t found = teams.own_part(group, all_found);
