@@ -103,15 +103,14 @@ class contraction {
   /// A box that holds `to_unit(x)` for every `x` on the line from `a` to `b`, rounding included.
   MARCHKIT_INLINE box image_of_segment(vec3 a, vec3 b) const {
     box image;
-    const vec3 from = centered(a), to = centered(b);
     if (kind_ == contraction_kind::box) {
       image = spanned(in_box(a), in_box(b));
     } else if (kind_ == contraction_kind::tanh) {
       MARCHKIT_NO_UNROLL  // So that a kernel holds three sigmoids here, and not six.
-      for (int end = 0; end < 2; ++end) image = {image.hi, sigmoids(end == 0 ? from : to)};
+      for (int end = 0; end < 2; ++end) image = {image.hi, sigmoids(centered(end == 0 ? a : b))};
       image = spanned(image.lo, image.hi);
     } else {
-      const box w = radial_image(from, to);
+      const box w = radial_image(centered(a), centered(b));
       image = {w.lo * 0.25f + vec3(0.5f), w.hi * 0.25f + vec3(0.5f)};
     }
     // Far from the origin, floats are coarse compared with a small box.
