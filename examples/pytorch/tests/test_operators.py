@@ -112,7 +112,8 @@ def test_second_and_third_derivatives(case, upstream_is_constant):
         loss = y.sum() if upstream_is_constant else y.square().sum()
         for _ in range(3):
             found += torch.autograd.grad(loss, case.inputs[2:4] + case.inputs[:2], create_graph=True)
-            loss = sum(g.sin().sum() for g in found[-4:-2])
+            # Gradients reach the hundreds, where a periodic penalty would magnify their rounding.
+            loss = sum((1 + g * g).sqrt().sum() for g in found[-4:-2])
         return found
 
     case.agree(penalties)
