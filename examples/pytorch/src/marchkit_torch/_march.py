@@ -71,6 +71,8 @@ def bound(origins: Tensor, lower: bool, **given: Any) -> tuple[Tensor | None, fl
     each: Tensor | None = None
     limit: float | None = None
     for name, value in given.items():
+        if value is None:
+            continue
         if type(value) is float and limit is None:
             limit = value
         elif isinstance(value, Tensor) and (value.numel() != 1 or value.device == origins.device):
@@ -78,7 +80,7 @@ def bound(origins: Tensor, lower: bool, **given: Any) -> tuple[Tensor | None, fl
             values = value.detach().reshape(1).expand(rays) if value.numel() == 1 else value.detach()
             values = _check.single(_check.shaped(name, values, rays, origins))
             each = values if each is None else each.maximum(values) if lower else each.minimum(values)
-        elif value is not None:
+        else:
             plane = _check.number(name, value)
             limit = plane if limit is None else max(plane, limit) if lower else min(plane, limit)
     if limit is None:
@@ -109,7 +111,8 @@ def march(
     else:
         call, capacity = _march, int(1.25 * rays * _samples_per_ray.get((step, cone_angle), 0.0))
         capacity = capacity if capacity <= _LARGEST_GUESS else 0
-        memory = scratch(origins, 8 * _grid.sizes_of(shape).words + march_bytes(rays))
+        size = 8 * _grid.sizes_of(shape).words + march_bytes(rays)
+        memory = empty((size,), torch.uint8), size
         seed = random_seed(origins) if stratified else -1
         task = (*ray_words, *shape, step, cone_angle, math.inf, False, cap, seed, None, *memory)
         first, again = (*task, cells.contiguous()), (*task, None)
