@@ -11,6 +11,23 @@ bool has_morton_order(const mk::grid_shape& shape) {
 }
 
 template <class Executor>
+void expect_cells(const Executor& executor, const mk::grid_view& grid, const std::vector<uint8_t>& expected) {
+  auto cells = mk::make_buffer<uint8_t>(executor, grid.shape().cells());
+  mk::check(mk::export_grid(executor, grid, cells));
+  expect(cells.to_host() == expected, "the grid's cells");
+}
+
+template <class Executor>
+void build(row<Executor>& r, const workload& load, const mk::grid_build_options& options) {
+  const mk::buffer<uint8_t, Executor> cells(r.executor, load.occupancy);
+  mk::occupancy_grid grid(r.executor, load.shape, mk::occupancy::empty);
+  r.measure(
+      load.shape.cells() + 8 * mk::grid_words(load.shape),
+      [&] { return mk::build_grid(r.executor, cells, grid, options); },
+      [&] { expect_cells(r.executor, grid, load.occupancy); });
+}
+
+template <class Executor>
 void export_morton(row<Executor>& r, const workload& load) {
   const scene<Executor> in(r.executor, load);
   auto bits = mk::make_buffer<uint8_t>(r.executor, (load.shape.cells() + 7) / 8);
@@ -52,11 +69,7 @@ void pool_levels(row<Executor>& r, const workload& load) {
   mk::occupancy_grid pooled(r.executor, load.shape, mk::occupancy::empty);
   r.measure(
       load.shape.cells() / 4, [&] { return mk::pool_grid_levels(r.executor, in.grid, pooled); },
-      [&] {
-        auto cells = mk::make_buffer<uint8_t>(r.executor, load.shape.cells());
-        mk::check(mk::export_grid(r.executor, pooled, cells));
-        expect(cells.to_host() == pooled_cells(load), "the pooled cells");
-      });
+      [&] { expect_cells(r.executor, pooled, pooled_cells(load)); });
 }
 
 }  // namespace
@@ -64,6 +77,9 @@ void pool_levels(row<Executor>& r, const workload& load) {
 template <class Executor>
 void add_grid_exchange_rows(context<Executor>& shared) {
   for (const workload& load : shared.workloads) {
+    add_row(shared, "build_grid/" + load.name, [&load](row<Executor>& r) { build(r, load, {}); });
+    add_row(shared, "no_distance_map/build_grid/" + load.name,
+            [&load](row<Executor>& r) { build(r, load, {false}); });
     if (has_morton_order(load.shape))
       add_row(shared, "export_morton/" + load.name, [&load](row<Executor>& r) { export_morton(r, load); });
     if (load.shape.levels > 1)

@@ -19,7 +19,9 @@ mk::status march(const Executor& executor, const mk::ray_batch& rays, const mk::
   return await_report(executor, out, [&](mk::sample_report* report) {
     output.report = report;
     if (cells == nullptr) return mk::march_write(executor, rays, grid, options, output, scratch);
-    MARCHKIT_TRY(mk::build_grid(executor, rows(cells, shape.cells()), grid));
+    mk::grid_build_options for_one_march;
+    for_one_march.distance_map = false;
+    MARCHKIT_TRY(mk::build_grid(executor, rows(cells, shape.cells()), grid, for_one_march));
     return mk::march(executor, rays, grid, options, output, scratch);
   });
 }

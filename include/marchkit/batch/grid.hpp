@@ -18,6 +18,13 @@ enum class occupancy {
   full,   ///< Occupied.
 };
 
+/// What a build prepares besides the cells. No result of any call depends on it.
+struct grid_build_options {
+  /// Whether to build the map by which `render()`, `march_ray()` and the cell walks jump over empty space.
+  /// `march()` does not read it, so a grid that is built for just one march is ready sooner without.
+  bool distance_map = true;
+};
+
 /// Makes every cell of a grid empty or full. It needs no scratch.
 ///
 /// @param state What the cells become.
@@ -32,14 +39,15 @@ status fill_grid(const Executor& executor, occupancy state, const mutable_grid_v
 ///
 /// @param cells [cells] Not 0 where the cell is occupied, in the order `[level][x][y][z]` with z fastest.
 /// @param grid The grid to set. All of its cells are replaced.
+/// @param options What to prepare besides the cells.
 ///
 /// It needs no scratch. The array must not overlap the grid.
 template <class Executor>
-status build_grid(const Executor& executor, view_argument<const uint8_t> cells,
-                  const mutable_grid_view& grid) {
+status build_grid(const Executor& executor, view_argument<const uint8_t> cells, const mutable_grid_view& grid,
+                  const grid_build_options& options = {}) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
-  return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid);
+  return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid, options.distance_map);
 }
 
 /// Sets a grid from one value for each cell, which is occupied where `value > threshold`.
@@ -48,11 +56,12 @@ status build_grid(const Executor& executor, view_argument<const uint8_t> cells,
 ///   fastest. A NaN gives an empty cell.
 /// @param threshold The greatest value of an empty cell. It must not be NaN.
 /// @param grid The grid to set. All of its cells are replaced.
+/// @param options What to prepare besides the cells.
 ///
 /// It needs no scratch. The array must not overlap the grid.
 template <class Executor, class Values>
 status build_grid(const Executor& executor, const Values& values, float threshold,
-                  const mutable_grid_view& grid) {
+                  const mutable_grid_view& grid, const grid_build_options& options = {}) {
   using stored = detail::stored_in<const Values>;
   static_assert(detail::is_real_storage<stored>, "marchkit: values must be float, half or bfloat16.");
   const view<const stored> cells = values;
@@ -61,7 +70,8 @@ status build_grid(const Executor& executor, const Values& values, float threshol
   check.exactly("values", cells, grid.shape().cells())
       .require(!detail::is_nan(threshold), "threshold", "is NaN");
   MARCHKIT_TRY(check.result());
-  return detail::pack_grid(executor, detail::cells_above<stored>{cells, threshold}, grid);
+  return detail::pack_grid(executor, detail::cells_above<stored>{cells, threshold}, grid,
+                           options.distance_map);
 }
 
 /// Sets a grid from a predicate, which says whether each cell is occupied.
@@ -69,17 +79,20 @@ status build_grid(const Executor& executor, const Values& values, float threshol
 /// @param predicate A functor `bool predicate(grid_cell)`, or `bool predicate(vec3)` for the cell's centre.
 ///   With the second, a cell whose centre is outside a contraction's image is empty.
 /// @param grid The grid to set. All of its cells are replaced.
+/// @param options What to prepare besides the cells.
 ///
 /// It needs no scratch. The predicate must not read this grid.
 template <class Executor, class Predicate>
-status build_grid_where(const Executor& executor, const Predicate& predicate, const mutable_grid_view& grid) {
+status build_grid_where(const Executor& executor, const Predicate& predicate, const mutable_grid_view& grid,
+                        const grid_build_options& options = {}) {
   constexpr bool takes_cells = detail::is_callable_as<bool, Predicate, grid_cell>;
   static_assert(
       takes_cells || detail::is_callable_as<bool, Predicate, vec3>,
       "marchkit: a predicate must have bool operator()(vec3) const or bool operator()(grid_cell) const.");
   detail::require_functor<Executor, Predicate, detail::conditional<takes_cells, grid_cell, vec3>>();
   MARCHKIT_TRY(detail::check_grid(executor, grid));
-  return detail::pack_grid(executor, detail::cells_where<Predicate>{grid.geometry(), predicate}, grid);
+  return detail::pack_grid(executor, detail::cells_where<Predicate>{grid.geometry(), predicate}, grid,
+                           options.distance_map);
 }
 
 /// Writes one bool for each cell of a grid. This is the form to store, and `build_grid()` reads it back.

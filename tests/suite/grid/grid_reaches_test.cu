@@ -40,6 +40,11 @@ std::vector<float> edges_of(Marcher marcher) {
   return edges;
 }
 
+struct is_set {
+  mk::bool_grid_view grid;
+  MARCHKIT_HOST_DEVICE bool operator()(mk::grid_cell cell) const { return grid.occupied(cell); }
+};
+
 }  // namespace
 
 BACKEND_TEST("a reach holds no occupied cell, and goes most of the way to the nearest") {
@@ -69,6 +74,28 @@ BACKEND_TEST("a reach holds no occupied cell, and goes most of the way to the ne
   }
 }
 
+BACKEND_TEST(
+    "a build without the distance map clears the old one, and leaves all else as a full build does") {
+  dice draw(3);
+  for (const mk::grid_shape& shape : {mk::grid_shape{unit_box, {75, 9, 17}}, {uneven_box, {12, 20, 8}, 3}}) {
+    const oracle::grid cells = sparse_grid(draw, shape, 5);
+    std::vector<uint64_t> expected = uploaded_grid(on, cells).words.to_host();
+    std::fill(expected.begin() + mk::detail::grid_storage(shape).reaches_start, expected.end(), 0);
+    const auto bools = on.upload(cells.cells);
+    const auto values = on.upload(std::vector<float>(cells.cells.begin(), cells.cells.end()));
+    const auto check_build = [&](const auto& build) {
+      uploaded_grid grid(on, sparse_grid(draw, shape, 1));
+      on.run([&] { return build(grid.writable()); });
+      CHECK(grid.words.to_host() == expected);
+    };
+    check_build([&](const auto& grid) { return mk::build_grid(on.executor, bools, grid, {false}); });
+    check_build([&](const auto& grid) { return mk::build_grid(on.executor, values, 0.5f, grid, {false}); });
+    check_build([&](const auto& grid) {
+      return mk::build_grid_where(on.executor, is_set{mk::bool_grid_view(shape, bools)}, grid, {false});
+    });
+  }
+}
+
 TEST_CASE("long jumps change no sample and no interval" * doctest::test_suite("cpu")) {
   dice draw(2);
   size_t edges = 0;
@@ -78,7 +105,7 @@ TEST_CASE("long jumps change no sample and no interval" * doctest::test_suite("c
                                       {uneven_box, {64, 64, 64}, 4},
                                       {unit_box, {75, 50, 91}, 3}}) {
     const oracle::grid cells = sparse_grid(draw, shape, 12 * shape.levels);
-    const uploaded_grid grid(backend<mk::cpu>(), cells);
+    const uploaded_grid grid(backend<mk::cpu>(), cells), no_map(backend<mk::cpu>(), cells, {false});
     const mk::bool_grid_view unskipped(shape, cells.cells);
     const std::vector<int> targets = occupied_indices(cells);
     const mk::grid_geometry geometry(shape);
@@ -97,8 +124,11 @@ TEST_CASE("long jumps change no sample and no interval" * doctest::test_suite("c
       const mk::march_options options = stepping(
           draw.one_of({0.002f, 0.0078125f}), draw.one_of({0.0f, 0.002f}), draw.one_of({0.02f, mk::infinity}));
       const std::vector<float> samples = edges_of(mk::march_ray(r, unskipped, options));
-      CHECK(edges_of(mk::march_ray(r, grid.view(), options)) == samples);
-      CHECK(edges_of(mk::march_ray_cells(r, grid.view())) == edges_of(mk::march_ray_cells(r, unskipped)));
+      const std::vector<float> intervals = edges_of(mk::march_ray_cells(r, unskipped));
+      for (const mk::grid_view& skipped : {grid.view(), no_map.view()}) {
+        CHECK(edges_of(mk::march_ray(r, skipped, options)) == samples);
+        CHECK(edges_of(mk::march_ray_cells(r, skipped)) == intervals);
+      }
       edges += samples.size();
     }
   }

@@ -88,10 +88,10 @@ struct uploaded_grid {
   mk::grid_shape shape;
   mk::buffer<uint64_t, Executor> words;
 
-  uploaded_grid(const backend<Executor>& on, const oracle::grid& host)
+  uploaded_grid(const backend<Executor>& on, const oracle::grid& host, mk::grid_build_options options = {})
       : shape(host.shape), words(on.template allocate<uint64_t>(mk::grid_words(shape))) {
     const auto cells = on.upload(host.cells);
-    on.run([&] { return mk::build_grid(on.executor, cells, writable()); });
+    on.run([&] { return mk::build_grid(on.executor, cells, writable(), options); });
   }
   mk::mutable_grid_view writable() { return {shape, words}; }
   mk::grid_view view() const { return {shape, words}; }

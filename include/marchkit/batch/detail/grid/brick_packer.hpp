@@ -32,12 +32,13 @@ struct brick_packer {
 
 /// Sets every cell to test(grid_cell, linear index). The grid has been checked.
 template <class Executor, class Test>
-status pack_grid(const Executor& executor, const Test& test, const mutable_grid_view& grid) {
+status pack_grid(const Executor& executor, const Test& test, const mutable_grid_view& grid,
+                 bool with_reaches = true) {
   const word_array bricks = grid_storage(grid.shape()).bricks;
   MARCHKIT_TRY(
       executor.for_each(4 * int64_t{bricks.words(grid.shape().levels)},
                         brick_packer<Test>{grid.geometry(), bricks, grid.mutable_words().data(), test}));
-  return rebuild_index(executor, grid);
+  return rebuild_index(executor, grid, with_reaches);
 }
 
 struct constant_cells {

@@ -31,6 +31,7 @@ struct index_builder : without_shared_memory {
   grid_storage storage;
   uint64_t* words;
   bool coarse;  ///< Builds scales 3 and 4 and the bounds, rather than scales 1 and 2.
+  bool with_reaches;
 
   /// The coarse launch starts with a group for the bounds. Then come a lane for each word of the upper
   /// scale, which take longest, and of the lower, and last a lane for each brick's reaches.
@@ -41,14 +42,15 @@ struct index_builder : without_shared_memory {
            divide_up(lower().words(shape.levels), group_size);
   }
   MARCHKIT_INLINE int bricks() const { return storage.bricks.words(shape.levels); }
-  int64_t groups(int group_size) const { return window_groups(group_size) + divide_up(bricks(), group_size); }
+  int64_t groups(int group_size) const {
+    return window_groups(group_size) + (coarse && !with_reaches ? 0 : divide_up(bricks(), group_size));
+  }
 
   template <class Group>
   MARCHKIT_INLINE void operator()(const Group& group, nothing& /*shared*/, int64_t task) const {
     if (task >= window_groups(Group::size)) {
       const int64_t i = (task - window_groups(Group::size)) * Group::size + group.rank();
-      if (i < bricks() && coarse) reach_pass<1>{storage, words}(i);
-      if (i < bricks() && !coarse) reach_pass<2>{storage, words}(i);
+      if (i < bricks()) advance_reaches(static_cast<int>(i));
       return;
     }
     if (coarse && task-- == 0) {
@@ -67,6 +69,16 @@ struct index_builder : without_shared_memory {
   }
 
  private:
+  MARCHKIT_INLINE void advance_reaches(int brick) const {
+    if (!with_reaches) {
+      clear_reaches(storage, words, brick);
+    } else if (coarse) {
+      reach_pass<1>{storage, words}(brick);
+    } else {
+      reach_pass<2>{storage, words}(brick);
+    }
+  }
+
   /// The bricks that this launch reads; none outside the grid.
   MARCHKIT_INLINE uint64_t brick(int level, int x, int y, int z) const {
     const word_array source = coarse ? storage.windows(2) : storage.bricks;
@@ -192,11 +204,13 @@ struct index_builder : without_shared_memory {
 
 /// Call whenever the bricks have changed.
 template <class Executor>
-status rebuild_index(const Executor& executor, const mutable_grid_view& grid) {
-  index_builder builder{{}, grid.shape(), grid_storage(grid.shape()), grid.mutable_words().data(), false};
+status rebuild_index(const Executor& executor, const mutable_grid_view& grid, bool with_reaches = true) {
+  index_builder builder{{},    grid.shape(), grid_storage(grid.shape()), grid.mutable_words().data(),
+                        false, with_reaches};
   MARCHKIT_TRY(executor.for_each_group(builder.groups(Executor::group_size), builder));
   builder.coarse = true;
   MARCHKIT_TRY(executor.for_each_group(builder.groups(Executor::group_size), builder));
+  if (!with_reaches) return {};
   return executor.for_each(builder.bricks(), reach_pass<0>{builder.storage, builder.words});
 }
 

@@ -96,4 +96,10 @@ struct reach_pass {
   }
 };
 
+/// Stands in for all three passes. No reach at all is always true, and only makes the jumps short.
+MARCHKIT_INLINE void clear_reaches(const grid_storage& storage, uint64_t* words, int brick) {
+  words[storage.reaches_start + brick] = 0;
+  if (brick % 2 == 0) words[storage.staging_start + brick / 2] = 0;
+}
+
 }  // namespace marchkit::detail
