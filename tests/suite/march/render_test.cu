@@ -123,6 +123,22 @@ BACKEND_TEST("a small batch renders through wide gaps, on plain and contracted g
                     {stepping(0.004f)});
 }
 
+BACKEND_TEST("a small batch on a plain grid gives every ray to one warp, and keeps its cap across gaps") {
+  dice draw(5);
+  const oracle::grid grid = random_grid(draw, {uneven_box, {30, 24, 19}}, 0.5f, 6);
+  // Each size has bunches of another number of rays.
+  for (const int size : {61, 8193, 16385, 32768}) {
+    CAPTURE(size);
+    std::vector<mk::ray> rays = random_rays(draw, 60, 3.0f, 7.0f);
+    rays.resize(size, {vec3(9.0f), vec3(1.0f), 0.0f, 0.0f});
+    rays.back() = {vec3(-0.5f), vec3(0.003f), 0.0f, 400.0f};  // Long enough for its sums to be put aside.
+    mk::render_options options{stepping(0.006f), 0.01f};
+    options.march.jitter = true;
+    if (size % 3 == 0) options.march.max_samples_per_ray = 70;
+    check_render<3>(on, rays, grid, fog{size < 100 ? 0.02f : 3.0f}, options);
+  }
+}
+
 BACKEND_TEST("render refuses bad arguments by name") {
   const uploaded_rays rays(on, {along_x, along_x});
   const uploaded_grid grid(on, full_grid());

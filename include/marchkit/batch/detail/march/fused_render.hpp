@@ -7,7 +7,7 @@
 #include "../../background.hpp"
 #include "sample_field.hpp"
 #include "team_compositor.hpp"
-#include "team_marcher.hpp"
+#include "warp_marcher.hpp"
 
 namespace marchkit::detail {
 
@@ -15,14 +15,15 @@ namespace marchkit::detail {
 /// no order. Shared memory cannot hold the sums of several teams for very many channels.
 inline constexpr int small_team = 8, most_channels_in_teams = 64;
 
-template <class Grid, class Field, class Outputs, class Teams>
+template <class Marcher, class Field, class Outputs>
 struct fused_render {
+  using Teams = typename Marcher::teams_type;
   static constexpr int channels = field_result<Field>::channels;
   static constexpr int resident_warps = channels <= 4 ? 16 : 8;
   static constexpr int most_teams = channels <= most_channels_in_teams ? 32 / small_team : 1;
   using compositor = team_compositor<channels, Teams>;
 
-  team_marcher<Grid, Teams> marcher;
+  Marcher marcher;
   Field field;
   float thickest;  ///< The optical depth of the early stop.
   background_color background;
@@ -62,7 +63,8 @@ struct fused_render {
     // A host compiler cannot tell that it is written before it is read, and would warn.
     if constexpr (Group::size == 1) earlier = {};
     compositor sums(teams, thickest);
-    team_cursor at{place < count ? p.k_begin : p.k_end};
+    typename Marcher::cursor at{};
+    at.k = place < count ? p.k_begin : p.k_end;
     const auto composite_round = [&](const team_step& own) {
       field_result<Field> value;
       float thickness = 0.0f;
@@ -121,20 +123,25 @@ status launch_fused_render(const Executor& executor, const ray_batch& rays, cons
                 few_lanes =
                     lesser(lanes, field_result<Field>::channels <= most_channels_in_teams ? small_team : 32);
   const bool is_small = rays.size() <= 32768;
-  const ray_deal deal(rays.size(), rays_per_task(rays.size(), lanes), lanes);
+  const int rays_per_group = rays_per_task(rays.size(), lanes);
   const float thickest = thickest_ray(options.early_stop_eps);
+  const auto launch = [&](const auto& marcher) {
+    using kernel = fused_render<plain<decltype(marcher)>, Field, Outputs>;
+    return executor.for_each_group(marcher.groups(),
+                                   kernel{marcher, field, thickest, options.background, output});
+  };
   return with_marching_task(rays, grid, options.march, [&](const auto& task) {
     using scene = decltype(task.grid);
-    const auto launch = [&](auto teams) {
-      return executor.for_each_group(deal.tasks,
-                                     fused_render<scene, Field, Outputs, decltype(teams)>{
-                                         {task, teams, deal}, field, thickest, options.background, output});
+    const auto in_teams = [&](auto teams) {
+      return launch(team_marcher<scene, decltype(teams)>{task, teams, {rays.size(), rays_per_group, lanes}});
     };
-    // Only the commonest case is worth a kernel for each size of team.
-    if constexpr (is_same<scene, plain_grid> || lanes == few_lanes) {
-      return is_small ? launch(lane_teams<lanes>{}) : launch(lane_teams<few_lanes>{});
+    // Only the commonest case is worth a kernel for each size of batch.
+    if constexpr (is_same<scene, plain_grid> && lanes == 32) {
+      return is_small ? launch(warp_marcher(task, rays_per_group)) : in_teams(lane_teams<few_lanes>{});
+    } else if constexpr (lanes == few_lanes) {
+      return in_teams(lane_teams<lanes>{});
     } else {
-      return launch(lane_teams<>{is_small ? lanes : few_lanes});
+      return in_teams(lane_teams<>{is_small ? lanes : few_lanes});
     }
   });
 }

@@ -49,13 +49,14 @@ struct team_step {
 
 template <class Grid, class Teams>
 struct team_marcher {
+  using teams_type = Teams;
+  using cursor = team_cursor;
+
   marching_task<Grid> task;
   Teams teams;
   ray_deal deal;
 
-  /// A whole warp passes 32 steps in any case, so it looks for a jump only once none of them is a sample.
-  /// That saves instructions and registers.
-  static constexpr bool jumps_lazily = is_same<Grid, plain_grid> && is_same<Teams, lane_teams<32>>;
+  int groups() const { return deal.tasks; }
 
   /// What a lane knows of the ray that it clipped.
   struct clipped_ray {
@@ -70,21 +71,10 @@ struct team_marcher {
   template <class Group>
   MARCHKIT_INLINE clipped_ray fill_queue(const Group& group, int task_index, bool any_counts,
                                          queued_ray* queue) const {
-    const int ray = deal.ray_of(task_index, deal.searchers.index(group));
-    const bool has_ray = ray < static_cast<int>(task.rays.size()),
-               owns_ray = has_ray && deal.searchers.rank(group) == 0;
-    const planned_path plan = has_ray && any_counts ? task.plan(ray) : planned_path{};
-    queued_ray own{plan.steps, {}, ray, plan.end};
-    path& p = own.steps;
-    if (p.k_begin < p.k_end) own.jumper = step_jumper(p.direction, grid_for(task.grid, ray));
-    if constexpr (Group::size > 1 && is_same<plain<decltype(grid_for(task.grid, ray))>, grid_view>)
+    queued_ray own = clip(group, task_index, any_counts);
+    if constexpr (Group::size > 1 && is_same<plain<decltype(grid_for(task.grid, 0))>, grid_view>)
       trim(group, own);
-    const bool is_queued = owns_ray && p.k_begin < p.k_end;
-    const uint32_t queued = group.ballot(is_queued);
-    const int place = count_bits(queued & bits_below(group.rank()));
-    if (is_queued) queue[place] = own;
-    group.sync();
-    return {ray, plan.end, owns_ray, is_queued, place, count_bits(queued)};
+    return enqueue(group, own, leads_ray(group, own), queue);
   }
 
   /// Moves each team on by a round. If any then has samples, every lane calls use(team_step), and it is true.
@@ -96,29 +86,55 @@ struct team_marcher {
     // Test a step in each lane, and go on from the last lane's.
     const int k = at.k + teams.rank(group);
     const sample step = p.sample_at(task.steps(), k);
-    int empty = 0;
-    if constexpr (jumps_lazily) {
-      empty = grid.occupied(grid_cell{0, grid.geometry().cell_in_first_level(step.position)}) ? 0 : 1;
-    } else {
-      empty = empty_steps<Group>(queued.jumper, grid, step, k < p.k_end);
-    }
-    bool present = empty == 0 && k < p.k_end;
-    const uint32_t all_found = group.ballot(present);
-    if (jumps_lazily && all_found != 0) {
-      at.k = lesser(at.k + teams.size(), p.k_end);
-    } else {
-      if constexpr (jumps_lazily) empty = queued.jumper.empty_steps(grid, task.steps(), step);
-      at.k = lesser(teams.from_last(group, k + greater(empty, 1)), p.k_end);
-    }
+    const int empty = empty_steps<Group>(queued.jumper, grid, step, k < p.k_end);
+    at.k = lesser(teams.from_last(group, k + greater(empty, 1)), p.k_end);
+    return hand_over(group, p, team_step{step, k, empty == 0 && k < p.k_end}, at, use);
+  }
+
+ protected:
+  template <class Group>
+  MARCHKIT_INLINE queued_ray clip(const Group& group, int task_index, bool any_counts) const {
+    const int ray = deal.ray_of(task_index, deal.searchers.index(group));
+    const bool has_ray = ray < static_cast<int>(task.rays.size());
+    const planned_path plan = has_ray && any_counts ? task.plan(ray) : planned_path{};
+    queued_ray own{plan.steps, {}, ray, plan.end};
+    const path& p = own.steps;
+    if (p.k_begin < p.k_end) own.jumper = step_jumper(p.direction, grid_for(task.grid, ray));
+    return own;
+  }
+
+  /// Whether this is the first of the lanes that clipped a ray of the batch.
+  template <class Group>
+  MARCHKIT_INLINE bool leads_ray(const Group& group, const queued_ray& own) const {
+    return own.ray < static_cast<int>(task.rays.size()) && deal.searchers.rank(group) == 0;
+  }
+
+  template <class Group>
+  MARCHKIT_INLINE static clipped_ray enqueue(const Group& group, const queued_ray& own, bool owned,
+                                             queued_ray* queue) {
+    const bool is_queued = owned && own.steps.k_begin < own.steps.k_end;
+    const uint32_t queued = group.ballot(is_queued);
+    const int place = count_bits(queued & bits_below(group.rank()));
+    if (is_queued) queue[place] = own;
+    group.sync();
+    return {own.ray, own.ending, owned, is_queued, place, count_bits(queued)};
+  }
+
+  /// The end of a round, which applies the cap on a ray's samples.
+  template <class Group, class Use>
+  MARCHKIT_INLINE bool hand_over(const Group& group, const path& p, team_step own, team_cursor& at,
+                                 const Use& use) const {
+    const uint32_t all_found = group.ballot(own.present);
     if (all_found == 0) return false;
     if (task.sample_cap < limits::steps_per_ray) {
       const uint32_t found = teams.own_part(group, all_found);
-      present = present && at.samples + count_bits(found & bits_below(teams.rank(group))) < task.sample_cap;
+      own.present =
+          own.present && at.samples + count_bits(found & bits_below(teams.rank(group))) < task.sample_cap;
       at.samples += count_bits(found);
       at.capped = at.samples > task.sample_cap;
       if (at.capped) at.k = p.k_end;
     }
-    use(team_step{step, k, present});
+    use(own);
     return true;
   }
 
