@@ -87,8 +87,9 @@ status reduce_rays(const Executor& executor, const segments& layout, const Value
   using out = detail::stored_in<Output>;
   using combine = detail::scan_monoid<detail::computed<in>, Operator, Direction == scan_direction::reverse>;
   detail::require_scan_types<Executor, in, out, Operator>();
-  const detail::reduce_operation<typename input::type, out, combine> operation{
+  const detail::reduce_operation<typename input::type, out, combine> reducing{
       {{}, input::of(values)}, {identity, op}, output};
+  const detail::reduction<typename input::type, out, combine> operation{reducing};
   detail::arguments check(executor);
   detail::check_scan_input(check.layout(layout), operation.values, layout.capacity());
   check.exactly("output", operation.output, layout.rays());

@@ -24,7 +24,7 @@ void check_composition(const backend<Executor>& on, const ray_shape& shape) {
   INFO(shape.name);
   device_rays rays(on, shape);
   REQUIRE(mk::detail::suits_ray_sweep(rays.samples));
-  std::vector<uint32_t> maps(shape.capacity), totals(shape.rays(), compose::identity);
+  std::vector<uint32_t> maps(shape.capacity), totals(shape.rays(), compose::identity), sums(shape.rays());
   for (size_t i = 0; i < maps.size(); ++i)
     maps[i] = static_cast<uint32_t>(mk::random_bits(1, 0, i)) | 1u << 16;
   // The scan runs in place, so rows outside the rays must keep their values.
@@ -34,13 +34,17 @@ void check_composition(const backend<Executor>& on, const ray_shape& shape) {
     for (int i = shape.offsets[ray], back = shape.offsets[ray + 1] - 1; back >= shape.offsets[ray];
          ++i, --back) {
       before[i] = std::exchange(totals[ray], compose{}(totals[ray], maps[i]));
+      sums[ray] += maps[i];
       after[back] = behind = compose{}(behind, maps[back]);
     }
   }
   auto forward = on.upload(maps), reverse = on.upload(maps);
-  auto reduced = on.template allocate<uint32_t>(shape.rays());
+  auto reduced = on.template allocate<uint32_t>(shape.rays()),
+       summed = on.template allocate<uint32_t>(shape.rays());
   on.run([&] {
     const Executor& ex = on.executor;
+    // An operator that commutes takes a shorter way.
+    MARCHKIT_TRY(mk::reduce_rays(ex, rays.samples, forward, mk::plus{}, 0u, summed, rays.scratch));
     MARCHKIT_TRY(
         mk::reduce_rays(ex, rays.samples, forward, compose{}, compose::identity, reduced, rays.scratch));
     MARCHKIT_TRY(
@@ -49,6 +53,7 @@ void check_composition(const backend<Executor>& on, const ray_shape& shape) {
                                                            compose::identity, reverse, rays.scratch);
   });
   CHECK(reduced.to_host() == totals);
+  CHECK(summed.to_host() == sums);
   CHECK(forward.to_host() == before);
   CHECK(reverse.to_host() == after);
 }

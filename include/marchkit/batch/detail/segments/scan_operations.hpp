@@ -89,6 +89,35 @@ struct reduce_operation : value_operation<Input, Monoid> {
   }
 };
 
+/// Where the operator commutes, each lane combines its own samples of a ray, and the lanes meet only once.
+template <class Input, class Out, class Monoid>
+struct commuting_reduce : reduce_operation<Input, Out, Monoid> {
+  using value = typename Monoid::value_type;
+  static constexpr int ray_items = 8;
+  static constexpr int fewest_scouts = 128, groups_after_rays = 128;
+
+  template <class Sweeper>
+  MARCHKIT_INLINE void loop_along(const Sweeper& sweeper, const ray_run& run, value& total) const {
+    const Monoid& combine = this->forward;
+    value own = combine.identity();
+    sweeper.for_each_tile(run, [&](const auto& at, const auto& data) {
+      MARCHKIT_UNROLL
+      for (int j = 0; j < ray_items; ++j)
+        own = combine(own, either(at.has(j), combine.term(data[j]), combine.identity()));
+    });
+    total = combine(total, group_reduce(sweeper.group, own, combine));
+  }
+};
+
+template <class T, class Operator>
+inline constexpr bool commutes =
+    (is_same<T, float> || is_same<T, int32_t> || is_same<T, uint32_t>) &&
+    (is_same<Operator, plus> || is_same<Operator, minimum> || is_same<Operator, maximum>);
+
+template <class Input, class Out, class Monoid>
+using reduction = conditional<commutes<typename Monoid::value_type, decltype(Monoid::op)>,
+                              commuting_reduce<Input, Out, Monoid>, reduce_operation<Input, Out, Monoid>>;
+
 template <class Array>
 using computed_from = computed<scanned_in<Array>>;
 

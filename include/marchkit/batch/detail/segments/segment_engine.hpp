@@ -30,8 +30,8 @@ long_pieces<Operation> plan_pieces(const segments& layout, const Operation& op, 
   // Every piece combines the summaries of all the others, which a lone lane does one by one.
   int slices = lesser(slicing::count(layout), Executor::group_size == 1 ? 1024 : int{Operation::most_slices});
   if (by_rays)
-    slices =
-        lesser(slices, static_cast<int>(clamp<int64_t>(layout.capacity() / longest_unsplit_ray, 256, 4096)));
+    slices = lesser(slices, static_cast<int>(clamp<int64_t>(layout.capacity() / longest_unsplit_ray,
+                                                            Operation::fewest_scouts, 4096)));
   engine plan{op, slicing(layout, slices)};
   const bool short_rays = layout.longest_ray() <= longest_unsplit_ray ||
                           (layout.is_dense() && layout.samples_per_ray() <= longest_unsplit_ray);
@@ -55,8 +55,9 @@ template <class Executor, class Operation>
 status sweep_pieces(const Executor& executor, const long_pieces<Operation>& plan, bool by_rays) {
   if (plan.pieces == nullptr) return {};
   const int slices = plan.cut.slices;
-  const int groups = greater(divide_up(slices, lesser(Executor::group_size, 8)),
-                             lesser(slices, by_rays ? 1024 : int{Operation::fewest_second_groups}));
+  const int groups = greater(
+      divide_up(slices, lesser(Executor::group_size, 8)),
+      lesser(slices, by_rays ? int{Operation::groups_after_rays} : int{Operation::fewest_second_groups}));
   return executor.for_each_group(groups, slice_sweep<Operation>{plan, groups});
 }
 

@@ -9,6 +9,8 @@
 //   ray_items                          for ray_sweep.hpp: samples per lane in a tile, or 0 not to use it
 //   all_tight()                        whether every array of samples is tight, as that sweep needs
 //   ray_warps                          that sweep's resident warps
+//   fewest_scouts, groups_after_rays   its slices, and the width of its second launch. Fewer are placed
+//                                      sooner, and take longer over a long ray
 //   forward, backward                  the monoid of each direction
 //   load(group, shared, tile)          reads the tile's inputs into a value `data`; by default none
 //   load_forward(group, shared, tile)  the same, where only forward_term() follows
@@ -47,7 +49,7 @@ inline constexpr int most_prepared_rays = 64;
 struct segment_operation : without_shared_memory {
   static constexpr int items = 4;
   static constexpr int resident_warps = 32;
-  static constexpr int ray_items = 0, ray_warps = 32;
+  static constexpr int ray_items = 0, ray_warps = 32, fewest_scouts = 256, groups_after_rays = 1024;
   static constexpr int most_slices = 16384, fewest_second_groups = 1;
   static constexpr bool needs_rays = false, splits_long_rays = true, zeros_are_neutral = false;
   /// A member function hides these, which is how it is noticed even if it is a template.
