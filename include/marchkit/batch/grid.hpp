@@ -47,6 +47,8 @@ status build_grid(const Executor& executor, view_argument<const uint8_t> cells, 
                   const grid_build_options& options = {}) {
   MARCHKIT_TRY(detail::check_grid(executor, grid));
   MARCHKIT_TRY(detail::arguments(executor).exactly("cells", cells, grid.shape().cells()).result());
+  if (detail::aligned_bools::suit(cells, grid.shape()))
+    return detail::pack_grid(executor, detail::aligned_bools{cells.base()}, grid, options.distance_map);
   return detail::pack_grid(executor, detail::cells_above<uint8_t>{cells, 0}, grid, options.distance_map);
 }
 

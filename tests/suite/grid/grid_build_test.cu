@@ -99,6 +99,22 @@ BACKEND_TEST("grids build from a state, values and predicates") {
   CHECK(exported(on, ball) == bytes{0, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 0});
 }
 
+BACKEND_TEST("any byte but 0 is occupied, wherever the array of bools starts") {
+  const mk::grid_shape shape{unit_box, {7, 6, 12}, 2};
+  bytes given(shape.cells() + 3);
+  for (size_t i = 0; i < given.size(); ++i)
+    given[i] = mk::random_bits(1, 0, i) % 3 == 0 ? 0 : 1 << (i % 7 + i / 7 % 2);
+  const auto memory = on.upload(given);
+  mk::occupancy_grid<Executor> grid(on.executor, shape, mk::occupancy::full);
+  for (int start = 0; start < 4; ++start) {
+    const mk::span<const uint8_t> cells(memory.data() + start, shape.cells());
+    on.run([&] { return mk::build_grid(on.executor, cells, grid); });
+    bytes expected(shape.cells());
+    for (size_t i = 0; i < expected.size(); ++i) expected[i] = given[start + i] != 0 ? 1 : 0;
+    CHECK(exported(on, grid) == expected);
+  }
+}
+
 BACKEND_TEST("grid calls refuse bad arguments by name, and write nothing") {
   const Executor& executor = on.executor;
   const mk::grid_shape shape{unit_box, {2, 2, 2}};

@@ -6,7 +6,23 @@
 
 namespace marchkit::detail {
 
-/// A lane for each 4x4 plane of a brick. Calls test(grid_cell, linear index).
+/// Bools whose rows of four along z are aligned words, so that one load reads a brick's row.
+struct aligned_bools {
+  const uint8_t* cells;
+
+  static bool suit(view<const uint8_t> cells, const grid_shape& shape) {
+    return cells.tight() && shape.resolution.z % 4 == 0 && reinterpret_cast<uintptr_t>(cells.base()) % 4 == 0;
+  }
+
+  /// A bit for each of the four cells from i on.
+  MARCHKIT_INLINE uint32_t row(int i) const {
+    const uint32_t bytes = read_as(reinterpret_cast<const uint32_t*>(cells + i));
+    const uint32_t nonzero = ((((bytes & 0x7f7f7f7fu) + 0x7f7f7f7fu) | bytes) >> 7) & 0x01010101u;
+    return (nonzero * 0x01020408u) >> 24;
+  }
+};
+
+/// A lane for each 4x4 plane of a brick. Calls test(grid_cell, linear index), unless it is aligned_bools.
 template <class Test>
 struct brick_packer {
   grid_geometry geometry;
@@ -20,11 +36,16 @@ struct brick_packer {
     const grid_cell at = bricks.position(brick);
     const ivec3 corner{4 * at.index.x + plane, 4 * at.index.y, 4 * at.index.z};
     uint32_t found = 0;
+    constexpr bool by_rows = is_same<Test, aligned_bools>;
     MARCHKIT_UNROLL
-    for (int bit = 0; bit < 16; ++bit) {
+    for (int bit = 0; bit < 16; bit += by_rows ? 4 : 1) {
       const grid_cell cell{at.level, {corner.x, corner.y + bit / 4, corner.z + bit % 4}};
       const bool inside = cell.index.x < size.x && cell.index.y < size.y && cell.index.z < size.z;
-      found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
+      if constexpr (by_rows) {
+        found |= inside ? test.row(geometry.linear_index(cell)) << bit : 0u;
+      } else {
+        found |= inside && test(cell, geometry.linear_index(cell)) ? 1u << bit : 0u;
+      }
     }
     write_as(reinterpret_cast<uint16_t*>(words + bricks.start + brick) + plane, static_cast<uint16_t>(found));
   }
