@@ -15,6 +15,22 @@ from ._shortcuts import allocator
 Backward = Callable[..., Any]
 
 
+class _Forgetful:
+    """The context of a forward pass that no backward pass can follow."""
+
+    def save_for_backward(self, *_: Any) -> None:
+        pass
+
+    set_materialize_grads = save_for_backward
+
+
+def apply(function: Any, *inputs: Any) -> Any:
+    """As function.apply(), but without its bookkeeping where no derivative can be asked for."""
+    if torch.is_grad_enabled() or _modes.in_forward_mode():
+        return function.apply(*inputs)
+    return function.forward(_Forgetful(), *inputs)
+
+
 def contiguous(*gradients: Tensor | None) -> list[Tensor | None]:
     return [None if gradient is None else gradient.contiguous() for gradient in gradients]
 

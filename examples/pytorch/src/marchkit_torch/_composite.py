@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from . import _check, _modes, _plain
-from ._autograd import contiguous, needs_replay, replay, room_for
+from ._autograd import apply, contiguous, needs_replay, replay, room_for
 from ._layout import AnyLayout, Layout
 from ._march import alpha_threshold, source_words
 from ._native import NO_ACTIVATION, Function, for_each_source
@@ -167,7 +167,7 @@ def weights(source: Tensor, distances: Any, layout: AnyLayout) -> tuple[Tensor, 
     """Weights, transmittance and alpha. `distances` is (t_starts, t_ends) for density, and None for alpha."""
     inputs = _checked(source, distances)
     if isinstance(layout, Layout) and _modes.suit_kernels(*inputs):
-        outputs = _Weights.apply(*_for_kernels(layout, *inputs), layout)
+        outputs = apply(_Weights, *_for_kernels(layout, *inputs), layout)
     else:
         values, *ends = (layout.take(_check.widened(x)) for x in inputs)
         t_starts, t_ends = ends or (None, None)
@@ -238,7 +238,7 @@ def render(
         colors, fused = layout.take(_check.single(rgbs, strided_dims=2)), None
         if background is not None and _fusable(background, values, layout, channels):
             fused, background = background.contiguous(), None
-        outputs = list(_Render.apply(values, colors, starts, ends, fused, (layout, is_density, min_opacity)))
+        outputs = list(apply(_Render, values, colors, starts, ends, fused, (layout, is_density, min_opacity)))
     else:
         values, colors, starts, ends = (
             layout.take(_check.widened(x)) for x in (source, rgbs, t_starts, t_ends)

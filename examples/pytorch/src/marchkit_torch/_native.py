@@ -68,14 +68,13 @@ class Function:
 
     def ask(self, on: Tensor, *arguments: Any) -> tuple[int, ...]:
         """For a function that waits for its report and replies with five integers."""
-        device, stream = place_of(on)
-        if stream != 0 and _modes.is_capturing(on):
+        if _modes.is_capturing(on):
             raise RuntimeError(
                 "this call waits for the size of its result, so a CUDA graph cannot capture it; "
                 "marchkit_torch.march() and its companions never wait"
             )
         reply = _Reply()
-        self._run([device, stream, *arguments], reply)
+        self._run([*place_of(on), *arguments], reply)
         return _read_reply(reply)
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from . import _check, _modes, _plain
-from ._autograd import needs_replay, replay, room_for
+from ._autograd import apply, needs_replay, replay, room_for
 from ._layout import AnyLayout, Layout, ray_indices_of
 from ._native import Function
 
@@ -139,7 +139,7 @@ class _Pad(torch.autograd.Function):
 
 def scan(inputs: Tensor, layout: AnyLayout, product: bool, inclusive: bool) -> Tensor:
     if isinstance(layout, Layout) and _modes.suit_kernels(inputs):
-        output = _Scan.apply(layout.take(_check.single(inputs)), layout, product, inclusive)
+        output = apply(_Scan, layout.take(_check.single(inputs)), layout, product, inclusive)
     else:
         output = _plain.scan(layout.take(_check.widened(inputs)), layout.plain(), product, inclusive)
     return _check.narrowed(layout.restore(output), _check.result_dtype(inputs))
@@ -157,7 +157,7 @@ def accumulate(weights: Tensor, values: Any, layout: AnyLayout) -> Tensor:
     by_kernel = isinstance(layout, Layout) and channels > 0 and _modes.suit_kernels(weights, terms)
     convert = _check.single if by_kernel else _check.widened
     inputs = (None if factors is None else layout.take(convert(factors)), layout.take(convert(terms)))
-    sums = _Accumulate.apply(*inputs, layout) if by_kernel else _plain.accumulate(*inputs, layout.plain())
+    sums = apply(_Accumulate, *inputs, layout) if by_kernel else _plain.accumulate(*inputs, layout.plain())
     return _check.narrowed(sums, dtype)
 
 
