@@ -20,8 +20,9 @@ enum class occupancy {
 
 /// What a build prepares besides the cells. No result of any call depends on it.
 struct grid_build_options {
-  /// Whether to build the map by which `render()`, `march_ray()` and the cell walks jump over empty space.
-  /// `march()` does not read it, so a grid that is built for just one march is ready sooner without.
+  /// Whether to build the map by which `march_ray()`, the cell walks and `render()`, in batch/render.hpp,
+  /// jump over empty space. `march()`, in batch/march.hpp, does not read it, so a grid that is built for
+  /// just one march is ready sooner without.
   bool distance_map = true;
 };
 
