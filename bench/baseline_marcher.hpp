@@ -40,14 +40,15 @@ struct baseline_marcher {
       const mk::grid_cell cell =
           geometry.is_plain() ? mk::grid_cell{0, geometry.cell_in_first_level(p)} : geometry.locate(p);
       k += 1.0f;
-      if (geometry.covers(p) && cells[geometry.linear_index(cell)] != 0) {
+      const bool covered = geometry.covers(p);
+      if (covered && cells[geometry.linear_index(cell)] != 0) {
         if (writing) {
           out.t_starts[index] = t;
           out.t_ends[index] = next;
           out.ray_indices[index] = static_cast<int32_t>(i);
         }
         ++index;
-      } else if (jumps && geometry.covers(p)) {
+      } else if (jumps && covered) {
         const mk::vec3 ahead{inverse.x > 0 ? 1.0f : 0.0f, inverse.y > 0 ? 1.0f : 0.0f,
                              inverse.z > 0 ? 1.0f : 0.0f};
         const mk::vec3 exits =
