@@ -156,6 +156,22 @@ def test_torch_func(case):
     case.agree(rows)
 
 
+@needs_pytorch("2.1")
+@pytest.mark.parametrize("with_gradients", [True, False])
+def test_tensors_that_outlive_a_transform(case, with_gradients):
+    kept = []
+
+    def keep(*inputs):
+        kept.extend(x * 1 for x in inputs)
+        return inputs[0].sum()
+
+    torch.func.grad(keep)(*(x.detach() for x in case.inputs))
+    with torch.set_grad_enabled(with_gradients):
+        for i, outlived in enumerate(kept):
+            inputs = (*case.inputs[:i], outlived, *case.inputs[i + 1 :])
+            torch.testing.assert_close(case.ours(*inputs), case.ours(*case.inputs), rtol=1e-4, atol=1e-5)
+
+
 def test_float64(case):
     found = case.ours(*case.doubles)
     torch.testing.assert_close(found, case.plain(*case.doubles), rtol=1e-12, atol=1e-13)

@@ -25,9 +25,10 @@ class _Forgetful:
 
 
 def apply(function: Any, *inputs: Any) -> Any:
-    """As function.apply(), but without its bookkeeping where no derivative can be asked for."""
+    """As function.apply(), for inputs that suit_kernels(), with only the bookkeeping that those need."""
     if torch.is_grad_enabled() or _modes.in_forward_mode():
-        return function.apply(*inputs)
+        # What Function adds to its base's apply() serves torch.func alone.
+        return super(torch.autograd.Function, function).apply(*inputs)
     return function.forward(_Forgetful(), *inputs)
 
 
@@ -43,7 +44,7 @@ def room_for(inputs: Any, wanted: Any) -> list[Tensor | None]:
 def _is_batched(upstream: Sequence[Tensor | None]) -> bool:
     """As under is_grads_batched."""
     for gradient in upstream:
-        if gradient is not None and not torch._C._has_storage(gradient):
+        if gradient is not None and not _modes.has_storage(gradient):
             return True
     return False
 

@@ -41,11 +41,16 @@ def floats(
     strided_dims: int = 0,
 ) -> Tensor:
     """As single() gives it, for a call that only a kernel can do."""
+    if (
+        type(value) is Tensor
+        and value.dtype is _FLOAT32
+        and (shape is None or value.shape == shape)
+        and (value.is_cuda or value.is_cpu if beside is None else value.device == beside.device)
+    ):
+        return value if strided_dims and value.dim() == strided_dims else value.contiguous()
     tensor = shaped(name, value, shape, beside)
     if beside is None and not (tensor.is_cuda or tensor.is_cpu):
         raise ValueError(f"{name} must be on the CPU or a CUDA device, got {tensor.device}")
-    if tensor.dtype is _FLOAT32 and tensor.is_contiguous():
-        return tensor
     if tensor.dtype is not _FLOAT32 and tensor.dtype not in _HALVES:
         raise TypeError(f"{name} must be float32, float16 or bfloat16, got {tensor.dtype}")
     return single(tensor, strided_dims)

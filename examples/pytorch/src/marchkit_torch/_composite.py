@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -11,8 +12,11 @@ from . import _check, _modes, _plain
 from ._autograd import apply, contiguous, needs_replay, replay, room_for
 from ._layout import AnyLayout, Layout
 from ._march import alpha_threshold, source_words
+from ._modes import has_storage
 from ._native import NO_ACTIVATION, Function, for_each_source
 from ._shortcuts import allocator
+
+_FLOAT32 = torch.float32
 
 _weights = Function("weights")
 _weights_backward = Function("weights_backward")
@@ -99,7 +103,7 @@ class _Render(torch.autograd.Function):
         per_sample = (empty(shape), empty(shape), empty(shape) if is_density else None)
         inputs = _render_words(layout, source, is_density, rgbs, t_starts, t_ends, background)
         call = _composite if channels == 3 else composite_raw[is_density]
-        call(source, *inputs, min_opacity, *per_ray, *per_sample, *layout.scratch(source))
+        call.untraced(source, *inputs, min_opacity, *per_ray, *per_sample, *layout.scratch(source))
         ctx.save_for_backward(
             source, rgbs, t_starts, t_ends, background, per_sample[0] if min_opacity else None
         )
@@ -136,7 +140,7 @@ class _Render(torch.autograd.Function):
         by_color = by_color if by_color is None or by_color.dim() == 2 else by_color.contiguous()
         by_outputs = (*row_words(by_color), None, by_opacity, by_depth, by_weights, by_trans, by_alphas)
         call = _composite_backward if rgbs.shape[-1] == 3 else composite_raw_backward[is_density]
-        call(source, *inputs, *by_outputs, *gradients, *memory)
+        call.untraced(source, *inputs, *by_outputs, *gradients, *memory)
         for total, part in zip(gradients[2:], by_distances):
             if total is not None and part is not None:
                 total.add_(part)
@@ -206,12 +210,28 @@ def _fusable(background: Any, beside: Tensor, layout: Layout, channels: int) -> 
         type(background) is Tensor
         and background.dtype is torch.float32
         and not background.requires_grad
+        and has_storage(background)
         and background.device == beside.device
         and (
             background.shape == (channels,)
             or (beside.dim() <= 2 and background.shape == (layout.rays, channels))
         )
         and (layout.offsets is not None or beside.dim() > 1 or background.dim() == 1)
+    )
+
+
+def _is_usual(source: Any, rgbs: Any, t_starts: Tensor, t_ends: Any) -> bool:
+    """Whether these are flat float32 samples of three channels, which need no other check or conversion."""
+    shape, device = t_starts.shape, t_starts.device
+    for x in (source, rgbs, t_starts, t_ends):
+        if type(x) is not Tensor or x.dtype is not _FLOAT32 or x.device != device or not has_storage(x):
+            return False
+    return (
+        len(shape) == 1
+        and source.shape == t_ends.shape == shape
+        and rgbs.shape == (shape[0], 3)
+        and t_starts.is_contiguous()
+        and t_ends.is_contiguous()
     )
 
 
@@ -223,12 +243,20 @@ def render(
     layout: AnyLayout,
     background: Any,
     min_opacity: float,
-) -> list[Any]:
+) -> Sequence[Any]:
     """Each ray's colour, opacity and depth; each sample's weight, transmittance and (from density) alpha.
 
     The depth is divided by the larger of the opacity and `min_opacity`, unless that is 0.
     """
     t_starts, t_ends = distances
+    plan = (layout, is_density, min_opacity)
+    if (
+        type(layout) is Layout
+        and layout.order is None
+        and _is_usual(source, rgbs, t_starts, t_ends)
+        and (background is None or (_fusable(background, source, layout, 3) and background.is_contiguous()))
+    ):
+        return apply(_Render, source, rgbs, t_starts, t_ends, background, plan)
     shape = t_starts.shape
     _check.shaped("sigmas" if is_density else "alphas", source, shape, t_starts)
     _check.shaped("t_ends", t_ends, shape, t_starts)
@@ -238,7 +266,7 @@ def render(
         colors, fused = layout.take(_check.single(rgbs, strided_dims=2)), None
         if background is not None and _fusable(background, values, layout, channels):
             fused, background = background.contiguous(), None
-        outputs = list(apply(_Render, values, colors, starts, ends, fused, (layout, is_density, min_opacity)))
+        outputs = list(apply(_Render, values, colors, starts, ends, fused, plan))
     else:
         values, colors, starts, ends = (
             layout.take(_check.widened(x)) for x in (source, rgbs, t_starts, t_ends)

@@ -122,7 +122,7 @@ def march(
     layout = Layout(offsets, rays, n, longest)
     if n > capacity:
         arrays = _arrays(empty, n)
-        call.ask(origins, *again, *layout.words, *arrays)
+        call.follow_up(origins, *again, *layout.words, *arrays)
     if len(_samples_per_ray) > 16:
         _samples_per_ray.clear()
     _samples_per_ray[step, cone_angle] = n / max(rays, 1)
@@ -158,7 +158,8 @@ def prune(
     options = (early_stop_eps, alpha_threshold(alpha_thre), alpha_thre_cap)
     memory = scratch(source, prune_bytes(rays, n))
     inputs = (*samples.layout.words, *given, *source_words(source, is_density))
-    kept = _prune_invisible.ask(source, *inputs, *options, offsets, rays, n, longest, *arrays, *memory)[0]
+    output = (offsets, rays, n, longest, *arrays)
+    kept = _prune_invisible.follow_up(source, *inputs, *options, *output, *memory)[0]
     return Samples(Layout(offsets, rays, kept, longest), arrays)
 
 

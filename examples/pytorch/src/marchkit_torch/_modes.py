@@ -22,6 +22,8 @@ Call = TypeVar("Call", bound=Callable[..., Any])
 _compiler = getattr(torch, "compiler", None)
 is_compiling: Callable[[], bool] = getattr(_compiler, "is_compiling", lambda: False)
 in_transform: Callable[[], bool] = torch._C._are_functorch_transforms_active
+# Batched tensors have none, nor do those that have outlived their torch.func transform.
+has_storage: Callable[[Tensor], bool] = torch._C._has_storage
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _jit_trace = torch._C._get_tracing_state
 _has_key: Any = getattr(torch._C, "_dispatch_tls_is_dispatch_key_included", None)
@@ -79,7 +81,7 @@ def has_memory(tensor: Tensor) -> bool:
 def suit_kernels(*tensors: Tensor) -> bool:
     """For tensors on the device of one that has_memory()."""
     for tensor in tensors:
-        if tensor.dtype not in _NATIVE_DTYPES or type(tensor) not in _ORDINARY:
+        if tensor.dtype not in _NATIVE_DTYPES or type(tensor) not in _ORDINARY or not has_storage(tensor):
             return False
     return True
 

@@ -55,7 +55,6 @@ class Function:
         self._pointers = [i for i, code in enumerate(words) if code == "P"]
 
     def _run(self, words: list[Any], reply: Any) -> None:
-        _modes.require_eager()
         for i in self._pointers:
             tensor = words[i]
             words[i] = 0 if tensor is None else tensor.data_ptr()
@@ -64,6 +63,11 @@ class Function:
             raise (ValueError if failure[:1] == b"V" else RuntimeError)(failure[1:].decode())
 
     def __call__(self, on: Tensor, *arguments: Any) -> None:
+        _modes.require_eager()
+        self._run([*place_of(on), *arguments], None)
+
+    def untraced(self, on: Tensor, *arguments: Any) -> None:
+        """For a caller that has just seen that nothing is_traced()."""
         self._run([*place_of(on), *arguments], None)
 
     def ask(self, on: Tensor, *arguments: Any) -> tuple[int, ...]:
@@ -73,6 +77,11 @@ class Function:
                 "this call waits for the size of its result, so a CUDA graph cannot capture it; "
                 "marchkit_torch.march() and its companions never wait"
             )
+        _modes.require_eager()
+        return self.follow_up(on, *arguments)
+
+    def follow_up(self, on: Tensor, *arguments: Any) -> tuple[int, ...]:
+        """As ask(), within a call that has asked already."""
         reply = _Reply()
         self._run([*place_of(on), *arguments], reply)
         return _read_reply(reply)

@@ -69,12 +69,15 @@ class OccGridEstimator(GridModule, AbstractEstimator):
         `early_stop_eps`, or whose alpha is below both `alpha_thre` and the mean of `occs`.
         """
         origins, directions = _march.checked_rays(rays_o, rays_d)
-        near = _march.bound(origins, True, t_min=t_min, near_plane=near_plane)
-        far = _march.bound(origins, False, t_max=t_max, far_plane=far_plane)
+        if t_min is None and t_max is None and type(near_plane) is type(far_plane) is float:
+            bounds: tuple[Any, ...] = (None, near_plane, None, far_plane)
+        else:
+            bounds = _march.bound(origins, True, t_min=t_min, near_plane=near_plane)
+            bounds += _march.bound(origins, False, t_max=t_max, far_plane=far_plane)
         cells = self.binaries
         shape = _shape_of(cells, self.aabbs, origins)
         samples = _march.march(
-            origins, directions, near + far, shape, cells, render_step_size, cone_angle, stratified
+            origins, directions, bounds, shape, cells, render_step_size, cone_angle, stratified
         )
 
         field, name = (alpha_fn, "alphas") if sigma_fn is None else (sigma_fn, "sigmas")
