@@ -137,7 +137,7 @@ status launch_fused_render(const Executor& executor, const ray_batch& rays, cons
     };
     // Only the commonest case is worth a kernel for each size of batch.
     if constexpr (is_same<scene, plain_grid> && lanes == 32) {
-      return is_small ? launch(warp_marcher(task, rays_per_group)) : in_teams(lane_teams<few_lanes>{});
+      return is_small ? launch(warp_marcher(task)) : in_teams(lane_teams<few_lanes>{});
     } else if constexpr (lanes == few_lanes) {
       return in_teams(lane_teams<lanes>{});
     } else {

@@ -3,8 +3,8 @@
 // Marches a small batch through a plain grid, with a whole warp for each ray.
 //
 // Such a launch lasts as long as its busiest warp, whose rounds wait for one load after another. So several
-// warps clip the same bunch of rays and take turns at those that are left, which evens out their work. And a
-// warp tests the steps of several rounds at once, so that it waits once for them all.
+// warps clip the same bunch of rays and share out those that are left by their length, which evens out their
+// work. And a warp tests the steps of several rounds at once, so that it waits once for them all.
 
 #include "team_marcher.hpp"
 
@@ -17,10 +17,10 @@ struct warp_cursor : team_cursor {
 
 struct warp_marcher : team_marcher<plain_grid, lane_teams<32>> {
   using cursor = warp_cursor;
-  static constexpr int warps_per_bunch = 4, rounds_ahead = 4;
+  static constexpr int warps_per_bunch = 6, first_jumps = 4, rounds_ahead = 4;
 
-  warp_marcher(const marching_task<plain_grid>& given, int rays_per_warp)
-      : team_marcher{given, {}, {given.rays.size(), warps_per_bunch * rays_per_warp, 32}} {}
+  explicit warp_marcher(const marching_task<plain_grid>& given)
+      : team_marcher{given, {}, {given.rays.size(), 8 * rays_per_task(given.rays.size(), 4), 32}} {}
 
   int groups() const { return warps_per_bunch * deal.tasks; }
 
@@ -28,11 +28,13 @@ struct warp_marcher : team_marcher<plain_grid, lane_teams<32>> {
   MARCHKIT_INLINE clipped_ray fill_queue(const Group& group, int group_index, bool any_counts,
                                          queued_ray* queue) const {
     const int turn = group_index % warps_per_bunch;
-    const queued_ray own = clip(group, group_index / warps_per_bunch, any_counts);
-    const bool leads = leads_ray(group, own), has_steps = leads && own.steps.k_begin < own.steps.k_end;
-    const int order = count_bits(group.ballot(has_steps) & bits_below(group.rank()));
-    // The last warp has the fewest rays to march, so it gets those that have no steps.
-    const int dealt_to = has_steps ? order % warps_per_bunch : warps_per_bunch - 1;
+    queued_ray own = clip(group, group_index / warps_per_bunch, any_counts);
+    jump_ahead(own);
+    const bool leads = leads_ray(group, own);
+    const int length = leads ? greater(own.steps.k_end - own.steps.k_begin, 0) : 0;
+    // Deal back and forth, from the longest. One warp finishes all the rays that have no steps.
+    const int phase = place_by_length(group, length) % (2 * warps_per_bunch);
+    const int dealt_to = length > 0 ? lesser(phase, 2 * warps_per_bunch - 1 - phase) : warps_per_bunch - 1;
     return enqueue(group, own, leads && dealt_to == turn, queue);
   }
 
@@ -51,6 +53,34 @@ struct warp_marcher : team_marcher<plain_grid, lane_teams<32>> {
   }
 
  private:
+  /// A few jumps in each lane end most rays that meet nothing. More would keep the other lanes waiting.
+  MARCHKIT_INLINE void jump_ahead(queued_ray& own) const {
+    path& p = own.steps;
+    MARCHKIT_NO_UNROLL
+    for (int jump = 0; jump < first_jumps && p.k_begin < p.k_end; ++jump) {
+      const int empty = own.jumper.empty_steps(grid_for(task.grid, own.ray), task.steps(),
+                                               p.sample_at(task.steps(), p.k_begin));
+      if (empty == 0) break;
+      p.k_begin = lesser(p.k_begin + empty, p.k_end);
+    }
+  }
+
+  /// A lane's place in the order of descending length, to within a quarter of an octave.
+  template <class Group>
+  MARCHKIT_INLINE static int place_by_length(const Group& group, int length) {
+    // From 2 upward, the low five bits of a float's exponent ascend. The key adds two bits of its fraction.
+    const uint32_t key = bit_cast<uint32_t>(static_cast<float>(2 * length + 2)) >> 21;
+    uint32_t longer = 0, alike = ~0u;
+    MARCHKIT_UNROLL
+    for (int bit = 6; bit >= 0; --bit) {
+      const bool is_set = (key >> bit & 1u) != 0;
+      const uint32_t set = group.ballot(is_set);
+      if (!is_set) longer |= alike & set;
+      alike &= is_set ? set : ~set;
+    }
+    return count_bits(longer | (alike & bits_below(group.rank())));
+  }
+
   /// If none of the steps is a sample, it jumps on from the last, and is false.
   template <class Group>
   MARCHKIT_INLINE bool look_ahead(const Group& group, const queued_ray& queued, const grid_view& grid,
