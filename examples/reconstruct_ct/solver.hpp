@@ -19,19 +19,20 @@ struct linear_combination {
   MARCHKIT_INLINE void operator()(int64_t i) const { y[i] = a * x[i] + b * y[i]; }
 };
 
-/// Shares of the sum of (x - y)^2. Without y, it is that of x^2.
-struct partial_squares {
+/// Shares of the sum of x y, or of (x - y)^2.
+struct partial_sums {
   static constexpr int parts = 1 << 15;
 
   marchkit::span<const float> x;
   const float* y;
+  bool of_errors;
   double* sums;
 
   MARCHKIT_INLINE void operator()(int64_t part) const {
     double sum = 0;
     for (int64_t i = part; i < x.size(); i += parts) {
-      const double value = y != nullptr ? x[i] - y[i] : x[i];
-      sum += value * value;
+      const double a = x[i], b = y[i];
+      sum += of_errors ? (a - b) * (a - b) : a * b;
     }
     sums[part] = sum;
   }
@@ -52,7 +53,7 @@ class solver {
         volume_(on_, std::vector<float>(layout.voxels())),
         direction_(on_, layout.voxels()),
         gradient_(on_, layout.voxels()),
-        sums_(on_, partial_squares::parts),
+        sums_(on_, partial_sums::parts),
         scratch_(on_) {
     marchkit::check(back_project(on_, rays_, residual_, voxels(direction_), scratch_));
     steepness_ = squares(direction_);
@@ -62,7 +63,8 @@ class solver {
     marchkit::check(line_integrals(on_, rays_, voxels(direction_), projected_));
     const double curvature = squares(projected_);
     if (steepness_ == 0 || curvature == 0) return;  // It fits exactly.
-    const double step = steepness_ / curvature;
+    // The usual steepness_ / curvature is equal in exact arithmetic, but diverges once only rounding is left.
+    const double step = sum(projected_, residual_) / curvature;
     combine(step, direction_, 1, volume_);
     combine(-step, projected_, 1, residual_);
     marchkit::check(back_project(on_, rays_, residual_, voxels(gradient_), scratch_));
@@ -74,7 +76,7 @@ class solver {
   /// Root mean squares: of what the radiographs still miss, and of the voxels' errors.
   double residual() { return std::sqrt(squares(residual_) / static_cast<double>(rays_.size())); }
   double error(const array& truth) {
-    return std::sqrt(squares(volume_, truth.data()) / static_cast<double>(truth.size()));
+    return std::sqrt(sum(volume_, truth, /*of_errors*/ true) / static_cast<double>(truth.size()));
   }
 
  private:
@@ -85,8 +87,10 @@ class solver {
         y.size(), linear_combination{static_cast<float>(a), x.data(), static_cast<float>(b), y.data()}));
   }
 
-  double squares(const array& x, const float* y = nullptr) {
-    marchkit::check(on_.for_each(sums_.size(), partial_squares{x, y, sums_.data()}));
+  double squares(const array& x) { return sum(x, x); }
+
+  double sum(const array& x, const array& y, bool of_errors = false) {
+    marchkit::check(on_.for_each(sums_.size(), partial_sums{x, y.data(), of_errors, sums_.data()}));
     const std::vector<double> sums = sums_.to_host();
     return std::accumulate(sums.begin(), sums.end(), 0.0);
   }

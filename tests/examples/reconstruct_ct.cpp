@@ -44,6 +44,13 @@ TEST_SUITE("reconstruct_ct") {
     CHECK(final_psnr(app.succeeds(scan + "--views 9")) > 100);
   }
 
+  TEST_CASE("iterations past an exact fit keep it") {
+    const program app(RECONSTRUCT_CT);
+    app.write("v.nrrd", header("float", "1 1 1", "ascii") + "\n7");
+    for (const char* geometry : {"--views 8 --distance 2", "--views 5 --distance 8"})
+      CHECK(final_psnr(app.succeeds(scan + geometry)) > 100);
+  }
+
   TEST_CASE("bad files and options get their cause and a non-zero exit") {
     const program app(RECONSTRUCT_CT);
     app.write("taken", "");
