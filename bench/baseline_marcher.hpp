@@ -40,7 +40,7 @@ struct baseline_marcher {
       const mk::grid_cell cell =
           geometry.is_plain() ? mk::grid_cell{0, geometry.cell_in_first_level(p)} : geometry.locate(p);
       k += 1.0f;
-      const bool covered = geometry.covers(p);
+      const bool covered = geometry.contracted() || geometry.bounds().contains(p);
       if (covered && cells[geometry.linear_index(cell)] != 0) {
         if (writing) {
           out.t_starts[index] = t;
